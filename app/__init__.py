@@ -1,0 +1,1 @@
+"""The wiring: command line, HTTP service, report and demo."""

@@ -1,0 +1,48 @@
+"""Writing to the terminal. Results go to standard output; progress and warnings go to standard error."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from pydantic import BaseModel, JsonValue
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def console(*, stderr: bool = False) -> Console:
+    """Markup is off, so that square brackets in a user's text stay text."""
+    return Console(stderr=stderr, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+def printable(text: str) -> str:
+    """A user's or a model's text, unable to send escape codes to the terminal."""
+    return _CONTROL_CHARACTERS.sub("�", text.replace("\r\n", "\n"))
+
+
+def say(text: str = "", style: str | None = None) -> None:
+    console().print(printable(text), style=style)
+
+
+def note(text: str) -> None:
+    console(stderr=True).print(printable(text))
+
+
+def warn(text: str) -> None:
+    console(stderr=True).print(f"Warning: {printable(text)}", style="yellow")
+
+
+def print_json(value: BaseModel | JsonValue) -> None:
+    print(value.model_dump_json() if isinstance(value, BaseModel) else json.dumps(value, ensure_ascii=False))
+
+
+@contextmanager
+def progress(label: str) -> Iterator[Callable[[int, int], None]]:
+    """Yields a function that takes how much is done and how much there is."""
+    errors = console(stderr=True)
+    columns = (TextColumn(label, markup=False), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
+    with Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal) as bar:
+        task = bar.add_task(label, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -1,0 +1,1 @@
+"""The vocabulary: configuration, cases, results, verdicts, checks and statistics."""

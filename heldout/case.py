@@ -1,0 +1,128 @@
+"""A case: an input, and what is right for it."""
+
+import hashlib
+import json
+from enum import StrEnum
+from typing import Self
+
+from pydantic import BaseModel, Field, JsonValue
+
+from heldout.sealed import Confidential
+
+
+class Side(StrEnum):
+    OPEN = "open"
+    SEALED = "sealed"
+
+
+class Message(Confidential):
+    role: str
+    content: str
+
+
+class Attachment(Confidential):
+    """An image or a PDF, sent to models as it is."""
+
+    name: str
+    media_type: str
+    data: bytes
+
+
+class RubricPoint(Confidential):
+    text: str
+    weight: float = Field(default=1, gt=0)
+    decisive: bool = False  # missing it fails the case
+    leave_alone: bool = False  # a needless change loses it
+    model_labelled: bool = False  # drafted by a model, and not yet approved by a person
+
+
+class CaseCheck(Confidential):
+    """A check that belongs to one case, as other tools' files hold them."""
+
+    check: str
+    value: JsonValue = None
+    negate: bool = False
+    ignore_case: bool = True
+
+
+class Case(Confidential):
+    input: str = ""
+    input_name: str = "input"  # the column it came from, which a prompt may use in place of {{input}}
+    variables: dict[str, str] = Field(default_factory=dict)
+    messages: tuple[Message, ...] = ()
+    attachments: tuple[Attachment, ...] = ()
+    rephrasings: tuple[str, ...] = ()  # other ways to put `input`
+    transcript: str = ""  # what the attachments say, where known; never sent to a candidate
+
+    # One answer, a list of accepted answers (or of items to find), or fields by name. A null field means "absent".
+    expected: JsonValue = None
+    rubric: tuple[RubricPoint, ...] = ()
+    checks: tuple[CaseCheck, ...] = ()
+
+    tags: tuple[str, ...] = ()  # "family:value", or a bare word
+    source: str = ""
+
+    # These can name a client, so they guide the import and are never stored.
+    matter: str = Field(default="", exclude=True)
+    keep: tuple[str, ...] = Field(default=(), exclude=True)
+    redact: tuple[str, ...] = Field(default=(), exclude=True)
+    origin: str = Field(default="", exclude=True)  # such as "slips.csv, row 4", for messages
+
+    @property
+    def text(self) -> str:
+        """The whole input as a person would read it."""
+        parts = [f"{message.role}: {message.content}" for message in self.messages]
+        parts += [f"{name}: {value}" for name, value in self.variables.items()]
+        return "\n\n".join([*parts, self.input] if self.input else parts)
+
+    def digest(self) -> str:
+        """Equal for exact repeats, whatever the file was called and however its columns were ordered."""
+        content = self.model_dump(mode="json", exclude={"input_name", "source", "attachments"}, exclude_defaults=True)
+        content["attachments"] = [hashlib.sha256(attachment.data).hexdigest() for attachment in self.attachments]
+        content["matter"] = matter_digest(self.matter)
+        return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+
+
+def matter_digest(name: str) -> str:
+    """Empty for a case that names no matter, which is then a matter by itself."""
+    folded = " ".join(name.casefold().split())
+    return hashlib.sha256(folded.encode()).hexdigest() if folded else ""
+
+
+class Incoming(Confidential):
+    """A case ready to be sealed, with digests in place of the original that it was made from."""
+
+    case: Case
+    original_digest: str
+    matter_digest: str
+    anonymised: bool
+
+    @classmethod
+    def of(cls, original: Case, anonymised: Case | None = None) -> Self:
+        return cls(
+            case=anonymised or original,
+            original_digest=original.digest(),
+            matter_digest=matter_digest(original.matter),
+            anonymised=anonymised is not None,
+        )
+
+
+class CaseFacts(Confidential):
+    """What the split and the statistics need to know about a case, kept apart so that they never open its text."""
+
+    id: str
+    side: Side
+    matter: str  # opaque
+    fingerprint: str  # keyed digest of the original
+    tags: tuple[str, ...]
+    length: int
+    anonymised: bool
+    revision: int = 0  # rises when the reference is corrected
+
+
+class Added(BaseModel):
+    added: int
+    open: int
+    sealed: int
+    skipped: int
+    waiting: int = 0  # sealed cases that will count once they fill a batch

@@ -1,0 +1,27 @@
+"""Failures that a person can act on. A message names the cause and the remedy, never the text of a case."""
+
+
+class HeldoutError(Exception):
+    exit_code = 2
+
+
+class BadInput(HeldoutError):
+    """A file, a setting or an argument is wrong. Nothing was changed."""
+
+
+class Refused(HeldoutError):
+    """The request was understood, and a rule forbids it."""
+
+    exit_code = 1
+
+
+class VerificationFailed(HeldoutError):
+    """Something stored is not what was written."""
+
+    exit_code = 1
+
+
+class CouldNotMeasure(HeldoutError):
+    """There is no honest number to give."""
+
+    exit_code = 3

@@ -1,0 +1,1 @@
+"""Calling models: runs, judging, drift and schedules."""
