@@ -107,19 +107,6 @@ class Incoming(Confidential):
         )
 
 
-class CaseFacts(Confidential):
-    """What the split and the statistics need to know about a case, kept apart so that they never open its text."""
-
-    id: str
-    side: Side
-    matter: str  # opaque
-    fingerprint: str  # keyed digest of the original
-    tags: tuple[str, ...]
-    length: int
-    anonymised: bool
-    revision: int = 0  # rises when the reference is corrected
-
-
 class Added(BaseModel):
     added: int
     open: int
