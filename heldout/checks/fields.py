@@ -1,0 +1,116 @@
+"""Finding JSON, and named fields, in whatever a model wrote around them."""
+
+import json
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from pydantic import JsonValue
+
+from heldout.checks.mark import HEDGED, NoAnswer
+from heldout.checks.normal import as_text, folded
+
+MAX_FALSE_STARTS = 200  # each costs a scan of the output
+
+_DECODER = json.JSONDecoder(strict=False)
+_OPENING = re.compile(r'\{\s*["}]|\[\s*[-\d"{\[\]tfn]')
+_NOT_A_LETTER = re.compile(r"[\W_]+")
+_REPLACES = re.compile(r"\b(?:correct(?:ed|ion)|final|actual(?:ly)?|revised|updated|answer|result)\b", re.IGNORECASE)
+_ALTERNATIVE = re.compile(r"\b(?:or|alternative(?:ly)?|possibl[ey]|otherwise|if|might|could)\b", re.IGNORECASE)
+_VALUE = r"""(?:"(?P<double>(?:[^"\\\n]|\\.)*)"(?![ \t]*\w)|'(?P<single>[^\n]*?)'(?=\s*(?:[,}]|$))
+    |(?P<bare>[^\s"|\[{][^\n|]{0,2000}?)(?=[,;]\s*["'*]*[^\W\d][\w ]{0,40}["'*]*:|,?[ \t]{0,20}(?:[|}\r\n]|$)))"""
+
+
+class Found(NamedTuple):
+    start: int
+    end: int
+    value: JsonValue
+
+
+def json_in(text: str) -> Iterator[Found]:
+    """Each outermost object or array, in order."""
+    position = false_starts = 0
+    while false_starts < MAX_FALSE_STARTS and (opening := _OPENING.search(text, position)):
+        try:
+            value, position = _DECODER.raw_decode(text, opening.start())
+        except json.JSONDecodeError as error:
+            # What lies inside a broken object is a part of the answer, never the whole.
+            position, false_starts = max(error.pos, opening.start() + 1), false_starts + 1
+        except (ValueError, RecursionError):
+            return
+        else:
+            yield Found(opening.start(), position, value)
+
+
+@lru_cache(maxsize=4096)
+def key_of(name: str) -> str:
+    """net_pay, netPay and "Net pay" name one field."""
+    return _NOT_A_LETTER.sub("", name.casefold())
+
+
+def look_up(value: JsonValue, path: str) -> list[JsonValue]:
+    """The value at a name or a dotted path, such as items.0.total, as a list of one or none."""
+    if isinstance(value, dict):
+        if path in value:
+            return [value[path]]
+        if matches := [item for name, item in value.items() if key_of(name) == key_of(path)]:
+            return matches[:1]
+    elif isinstance(value, list) and path.isdecimal():
+        return value[int(path) : int(path) + 1]
+    head, dot, rest = path.partition(".")
+    return [item for parent in look_up(value, head) for item in look_up(parent, rest)] if dot else []
+
+
+def field_in(text: str, path: str) -> JsonValue:
+    """From JSON if any holds the field, or else from a line such as `Net pay: 500`."""
+    found = [Found(start, end, item) for start, end, value in json_in(text) for item in _shallowest(value, path)]
+    found = found or _labelled(text, path)
+    if not found:
+        raise NoAnswer("The output does not give this field.")
+    return settled(text, found)
+
+
+def settled(text: str, found: list[Found]) -> JsonValue:
+    """Of values that differ, the last stands only when it is offered in place of the others."""
+    last = found[-1]
+    others = [other for other in found[:-1] if folded(as_text(other.value)) != folded(as_text(last.value))]
+    if others:
+        between = text[others[-1].end : last.start]
+        if not _REPLACES.search(between) or _ALTERNATIVE.search(between):
+            raise NoAnswer(HEDGED.reason)
+    return last.value
+
+
+def _shallowest(value: JsonValue, path: str) -> list[JsonValue]:
+    """Looks through wrappers such as {"result": {...}}."""
+    level = [value]
+    while level:
+        if found := [item for member in level for item in look_up(member, path)]:
+            return found
+        level = [child for member in level for child in _children(member) if isinstance(child, dict | list)]
+    return []
+
+
+def _children(value: JsonValue) -> list[JsonValue]:
+    return list(value.values()) if isinstance(value, dict) else value if isinstance(value, list) else []
+
+
+@lru_cache(maxsize=512)
+def _label_patterns(path: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
+    name = r"[\s_.-]?".join(map(re.escape, _NOT_A_LETTER.split(path)))
+    # A label opens its line or cell, so that "Sub total" and "Previous employer" are other fields.
+    line = rf"""(?:^|[{{,;|]|\.\s)[-•#>*`"'\d.) \t]{{0,12}}{name}[*`"' \t]{{0,40}}[:=|][* \t]{{0,40}}{_VALUE}"""
+    sentence = rf"""(?:^|\b(?:the|and|your|their|his|her|its)\s|'s\s)\**{name}\**\s(?:is|was):?\s
+        (?P<bare>[^\n]{{1,300}}?)(?=,?\s(?:and|while)\s(?:the|your|their|his|her|its)\s|\.?$)"""
+    flags = re.IGNORECASE | re.MULTILINE | re.VERBOSE
+    return re.compile(line, flags), re.compile(sentence, flags)
+
+
+def _labelled(text: str, path: str) -> list[Found]:
+    """Covers Markdown lists and tables, YAML, plain sentences, and JSON that is broken or cut short."""
+    for pattern in _label_patterns(path):
+        matches = pattern.finditer(text)
+        if found := [Found(match.start(), match.end(), match[match.lastgroup or 0]) for match in matches]:
+            return found
+    return []

@@ -1,0 +1,71 @@
+"""The `number` check."""
+
+import math
+from decimal import Decimal
+from functools import cache
+
+from pydantic import JsonValue
+
+from heldout.checks.mark import PASS, WRONG, Context, Mark, NoAnswer, Unscorable
+from heldout.checks.normal import as_text, plain
+from heldout.checks.numerals import Quantity, for_reading, numbers_in
+from heldout.checks.stated import stated
+
+
+def check_number(answer: JsonValue, reference: JsonValue, context: Context) -> Mark:
+    right = reference_number(reference, context.locale)
+    return PASS if same_number(stated_number(answer, right, context), right, context.capability.tolerance) else WRONG
+
+
+def reference_number(reference: JsonValue, locale: str | None) -> Quantity:
+    if exact := _json_number(reference):
+        return exact
+    found = {mention.value for mention in numbers_in(for_reading(plain(as_text(reference))), locale)}
+    if len(found) != 1:
+        raise Unscorable("The reference is not one number. Correct it, or use another check.")
+    return found.pop()
+
+
+def stated_number(answer: JsonValue, right: Quantity, context: Context) -> Quantity:
+    if exact := _json_number(answer):
+        return exact
+    text = for_reading(plain(as_text(answer)))
+    mentions = list(numbers_in(text, context.locale))
+    if not mentions:
+        raise NoAnswer("The output gives no number.")
+    if len(mentions) == 1:
+        return stated(text, mentions)
+
+    @cache
+    def given() -> set[Quantity]:
+        """Where the answer has to be worked out, a number from the question is not the answer."""
+        in_source = source_numbers(context)
+        return set() if right in in_source else in_source
+
+    return stated(text, mentions, context.label, lambda quantity: quantity in given())
+
+
+def source_numbers(context: Context) -> set[Quantity]:
+    return {mention.value for mention in numbers_in(for_reading(plain(context.source)), context.locale)}
+
+
+def same_number(given: Quantity, right: Quantity, tolerance: str = "0") -> bool:
+    """15% equals 0.15, and 15 too, since the question often supplies the sign. 0.15% does not equal 0.15."""
+    if given.currency and right.currency and given.currency != right.currency:
+        return False
+    readings = [given.amount]
+    if right.percent and not given.percent:
+        readings.append(given.amount * 100)
+    elif given.percent and not right.percent:
+        readings = [given.amount / 100, *(readings if abs(right.amount) > 1 and not right.currency else [])]
+    allowed = Decimal(tolerance.rstrip("% "))
+    if tolerance.endswith("%"):
+        allowed *= abs(right.amount) / 100
+    return any(abs(reading - right.amount) <= allowed for reading in readings)
+
+
+def _json_number(value: JsonValue) -> Quantity | None:
+    """A JSON number means the same in every locale. Fifteen digits leave out the noise of binary fractions."""
+    if isinstance(value, float) and math.isfinite(value):
+        return Quantity(Decimal(f"{value:.15g}"))
+    return Quantity(Decimal(value)) if type(value) is int else None

@@ -1,0 +1,132 @@
+"""Reading numbers as people and models write them."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from decimal import Decimal
+
+from heldout.checks.locales import decimal_mark
+from heldout.checks.stated import Mention
+
+
+@dataclass(frozen=True, slots=True)
+class Quantity:
+    amount: Decimal
+    percent: bool = False
+    currency: str = field(default="", compare=False)
+    ambiguous: bool = field(default=False, compare=False)  # as 1,234 is
+
+
+_CURRENCIES = {
+    spelling: spellings.split()[0]
+    for spellings in (
+        "$ usd us$ dollar dollars cad aud nzd sgd hkd",
+        "€ eur euro euros",
+        "£ gbp",
+        "¥ jpy yen cny rmb yuan",
+        "₹ inr rs rupee rupees",
+        "rial rials irr ریال",
+        "toman tomans تومان",
+        "rm myr ringgit",
+        "chf",
+        "kr sek nok dkk",
+        "aed dirham dirhams",
+        "cent cents ¢",
+    )
+    for spelling in spellings.split()
+}
+_POWERS = {
+    word: power
+    for power, words in (
+        (2, "hundred"),
+        (3, "k thousand هزار"),
+        (5, "lakh lakhs"),
+        (6, "m mn mio million millions millionen میلیون"),
+        (7, "crore crores"),
+        (9, "b bn billion billions میلیارد"),
+        (12, "trillion"),
+    )
+    for word in words.split()
+}
+_CURRENCY = "|".join(map(re.escape, sorted(_CURRENCIES, key=len, reverse=True)))
+_POWER = "|".join(word for word in _POWERS if len(word) > 1)
+_MONTH = (
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?"
+    r"|nov(?:ember)?|dec(?:ember)?)\b\.?"
+)
+_NUMBER = re.compile(
+    rf"""
+    # Dates, times, list markers and footnotes are matched only to be passed over.
+      (?<![\w.,])(?: \d{{1,4}}(?P<joint>[-/])\d\d?(?P=joint)\d{{1,4}}\b | \d\d?:\d\d(?::\d\d)?\b
+        | (?:\d\d?(?:st|nd|rd|th)?\ )?{_MONTH}\ (?:\d\d?(?:st|nd|rd|th)?,?\ )?(?:19|20)\d\d\b(?![.,]\d) )
+    | ^[ *\#]{{0,8}}(?:\d\d?[.)](?=\ +\**[^\W\d])(?=[^\n]*\n)|step\ \d+) | (?<=[^\s=:])\[\d\d?\]
+    | (?P<minus>(?<![\w%)-])-|\b(?:minus|negative)\ |منفی\ )?
+      (?: (?<![a-z])(?P<before>{_CURRENCY})\.?\ ?(?P<inner_minus>-)? | (?<![a-z\d_\#^])(?<![a-z]-) )
+      (?P<digits> \d{{1,3}}(?:(?P<group>[ '_])\d{{3}}(?!\d))(?:(?P=group)\d{{3}}(?!\d))*(?:[.,٫]\d+)?
+        | \d+(?:[.,٬٫]\d+)* | (?<![\w.])\.\d+ )
+      (?: (?:e|\ ?[×x*]\ ?10\^)(?P<exponent>[-+]?\d\d?)\b | (?:\ (?P<numerator>\d\d?))?/(?P<denominator>[1-9]\d{{0,2}})\b )?
+      (?: \ ?(?P<power>{_POWER})\b | (?P<letter>[kmb])\b )?
+      (?P<trailing_minus>-(?=\s*$))?
+      (?: \ ?(?P<percent>%|percent\b|per\ cent\b|درصد) | \ ?(?P<after>{_CURRENCY})(?![a-z]|\ ?\d) )?
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
+_GROUPED = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3}")  # in threes, or as in India
+_AMBIGUOUS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_LATEX = {"{,}": ",", "\\,": " ", "\\%": "%", "\\$": "$"}
+_MAX_DIGITS = 100
+
+
+def for_reading(text: str) -> str:
+    """Takes the output of `plain`."""
+    if "\\" in text or "{" in text:
+        for markup, meaning in _LATEX.items():
+            text = text.replace(markup, meaning)
+        text = re.sub(r"\\[dt]?frac\{(\d+)\}\{(\d+)\}", r"\1/\2", text)
+    return text.lower().strip()
+
+
+def numbers_in(text: str, locale: str | None) -> Iterator[Mention[Quantity]]:
+    """Takes the output of `for_reading`."""
+    for match in _NUMBER.finditer(text):
+        digits = match["digits"]
+        if not digits or len(digits) > _MAX_DIGITS:
+            continue
+        if (amount := _amount(digits, locale)) is not None:
+            yield Mention(match.start(), match.end(), _quantity(amount, match))
+        elif digits.replace(",", "").isdecimal():  # a list with no spaces, such as 1,2,3
+            for item in re.finditer(r"\d+", digits):
+                start = match.start("digits") + item.start()
+                yield Mention(start, start + len(item[0]), Quantity(Decimal(item[0])))
+
+
+def _amount(digits: str, locale: str | None) -> Decimal | None:
+    if digits.isdecimal():
+        return Decimal(digits)
+    last = max(digits, key=lambda mark: -1 if mark.isdecimal() else digits.rindex(mark))
+    if _AMBIGUOUS.fullmatch(digits):
+        has_fraction = last == decimal_mark(locale)
+    else:
+        has_fraction = last in ".,٫" and digits.count(last) == 1
+    whole, _, fraction = digits.rpartition(last) if has_fraction else (digits, "", "")
+    marks = set(re.findall(r"\D", whole))
+    if len(marks) > 1 or (marks and not _GROUPED.fullmatch(re.sub(r"\D", ",", whole))):
+        return None
+    return Decimal(re.sub(r"\D", "", whole) + "." + (fraction or "0"))
+
+
+def _quantity(amount: Decimal, match: re.Match[str]) -> Quantity:
+    currency = _CURRENCIES.get(match["before"] or match["after"], "")
+    if match["numerator"]:
+        amount += Decimal(match["numerator"]) / Decimal(match["denominator"])
+    elif match["denominator"]:
+        amount /= Decimal(match["denominator"])
+    # Without a currency, 5m is as likely to be five metres.
+    letter = match["letter"] if currency or match["letter"] == "k" else ""
+    if power := int(match["exponent"] or 0) + _POWERS.get(match["power"] or letter, 0):
+        amount = amount.scaleb(power)
+    in_brackets = re.fullmatch(r"\W*\(\W*", match.string[: match.start()][-8:]) and match.start() <= 8
+    is_debit = in_brackets and re.fullmatch(r"\W*\)\W*(?:\w{1,5}\W*)?", match.string[match.end() :])  # as in accounts
+    if match["minus"] or match["inner_minus"] or match["trailing_minus"] or is_debit:
+        amount = amount.copy_negate()
+    return Quantity(amount, bool(match["percent"]), currency, bool(_AMBIGUOUS.fullmatch(match["digits"])))
