@@ -1,0 +1,84 @@
+"""`heldout add`."""
+
+from typing import TYPE_CHECKING
+
+import typer
+
+from app import file_options as option
+from app.options import AsJson, SuiteName
+
+if TYPE_CHECKING:
+    from heldout.case import Added
+    from heldout.config import Suite
+
+commands = typer.Typer()
+
+
+@commands.command()
+def add(
+    suite_name: SuiteName,
+    files: option.Files,
+    inputs: option.InputColumns = None,
+    expected: option.ExpectedColumns = None,
+    matter: option.MatterColumn = None,
+    sheet: option.Sheet = None,
+    encoding: option.Encoding = "utf-8",
+    dry_run: option.DryRun = False,
+    yes: option.Yes = False,
+    no_anonymise: option.NoAnonymise = False,
+    keep: option.Keep = None,
+    redact: option.Redact = None,
+    scans_as_is: option.ScansAsIs = None,
+    as_json: AsJson = False,
+) -> None:
+    """Turn finished work into cases, and seal a share.
+
+    Reads the files, anonymises them, shows the changes, splits by matter and seals. Either every case is added or none
+    is. An exact repeat, also of an earlier import, is skipped and counted.
+    """
+    from app import home
+    from app.preparing import Handling, prepare, read_for
+    from app.terminal import print_json, say
+    from heldout.wording import count
+    from intake import ReadOptions
+    from vault.adding import add_cases
+
+    suite = home.config().suite(suite_name)
+    handling = Handling(not yes, not no_anonymise, keep or (), redact or (), scans_as_is)
+    options = ReadOptions(tuple(inputs or ()), tuple(expected or ()), matter, encoding, sheet)
+    if dry_run:
+        reading = read_for(suite, files, options)
+        if as_json:
+            print_json({"added": 0, "open": 0, "sealed": 0, "skipped": 0, **reading.summary()})
+        else:
+            say(f"Read {count(len(reading.cases), 'case')}. Nothing was stored.")
+        return
+    vault = home.open_workspace().vault  # first, so that a wrong keyring does not waste a review
+    incoming = prepare(read_for(suite, files, options).cases, suite, handling)
+    added = add_cases(vault, suite_name, suite, incoming, home.actor(), statement=scans_as_is)
+    if as_json:
+        print_json(added)
+    else:
+        say(_outcome(added, suite_name))
+    _advise(added, suite)
+
+
+def _outcome(added: "Added", suite_name: str) -> str:
+    from heldout.wording import count
+
+    sides = f": {added.open:,} open, {added.sealed:,} sealed" if added.added else ""
+    sentences = [f"Added {count(added.added, 'case')} to {suite_name}{sides}."]
+    if added.skipped:
+        sentences.append(f"Skipped {count(added.skipped, 'exact repeat')}.")
+    if added.waiting:
+        sentences.append(f"{count(added.waiting, 'sealed case')} will count once there are enough to fill a batch.")
+    return " ".join(sentences)
+
+
+def _advise(added: "Added", suite: "Suite") -> None:
+    from app.terminal import note
+
+    if added.open and suite.sealed_share < 1:
+        note("Verdicts rest on sealed cases. If nobody will tune a prompt, seal them all: set `sealed_share: 1`.")
+    if added.sealed:
+        note("Keep the source files away from prompt developers: they hold the sealed cases.")

@@ -1,0 +1,46 @@
+"""Rows, each with its place, from a table in any format."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from heldout.errors import BadInput
+from intake.names import same_name
+from intake.tables.delimited import read_delimited
+from intake.tables.structured import read_json, read_json_lines, read_yaml
+from intake.tables.table import Row, Table
+
+__all__ = ["TABLE_SUFFIXES", "Row", "Table", "read_any_table", "read_table"]
+
+_STRUCTURED = {
+    ".json": read_json,
+    ".jsonl": read_json_lines,
+    ".ndjson": read_json_lines,
+    ".yaml": read_yaml,
+    ".yml": read_yaml,
+}
+_DELIMITED = (".csv", ".tsv", ".tab")
+_WORKBOOKS = (".xlsx", ".xlsm")
+TABLE_SUFFIXES = (*_STRUCTURED, *_DELIMITED, *_WORKBOOKS)
+
+
+def read_any_table(path: Path, is_known: Callable[[str], bool], encoding: str, sheet: str | None) -> Table:
+    """`is_known` recognises column names, which is how the header is told from a title above it."""
+    suffix = path.suffix.lower()
+    if suffix in _STRUCTURED:
+        table = _STRUCTURED[suffix](path, encoding)
+    elif suffix in _DELIMITED:
+        table = read_delimited(path, encoding, is_known)
+    elif suffix in _WORKBOOKS:
+        from intake.tables.workbook import read_workbook  # openpyxl is slow to load
+
+        table = read_workbook(path, sheet, is_known)
+    else:
+        raise BadInput(f"Cannot read {path.name} as a table. Save it as CSV, TSV, XLSX, JSON, JSON Lines or YAML.")
+    if not table.rows:
+        raise BadInput(f"{path.name} has no rows of data. Check that it is the right file.")
+    return table
+
+
+def read_table(path: Path, *columns: str, encoding: str = "utf-8", sheet: str | None = None) -> Table:
+    """A table in which the caller expects these columns. `Table.column` gives the file's spelling of each."""
+    return read_any_table(path, lambda name: same_name(name, columns) is not None, encoding, sheet)

@@ -1,0 +1,186 @@
+"""JSON, JSON Lines and YAML."""
+
+import json
+import math
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import JsonValue
+
+from heldout.errors import BadInput
+from intake.files import MAX_DEPTH, read_text, too_deep
+from intake.names import same_name, words_of
+from intake.tables.grid import MAX_COLUMNS
+from intake.tables.table import Row, Table
+
+MAX_ALIASED_CHARACTERS = 20_000_000
+
+_LISTS_OF_ROWS = ("tests", "cases", "samples", "examples", "rows", "data", "items", "records", "questions")
+_HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
+
+
+class _RepeatedKey(ValueError):
+    """JSON and YAML would both silently keep the last value."""
+
+
+def read_json(path: Path, encoding: str) -> Table:
+    text = read_text(path, encoding)
+    if re.match(r"\s*\{.*\}[ \t]*\n\s*\{", text):
+        return _json_lines(path.name, text)
+    return _table_in(path.name, parse_json(text, path.name))
+
+
+def read_json_lines(path: Path, encoding: str) -> Table:
+    text = read_text(path, encoding)
+    if text.lstrip().startswith("["):
+        return _table_in(path.name, parse_json(text, path.name))
+    return _json_lines(path.name, text)
+
+
+def read_yaml(path: Path, encoding: str) -> Table:
+    documents = parse_yaml(read_text(path, encoding), path.name)
+    return _table_in(path.name, documents[0] if len(documents) == 1 else documents)
+
+
+def _json_lines(name: str, text: str) -> Table:
+    lines = ((number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip())
+    return _table(name, ((f"{name}, line {number}", parse_json(line, name, number)) for number, line in lines), {})
+
+
+def _table_in(name: str, document: JsonValue) -> Table:
+    settings: dict[str, JsonValue] = {}
+    if isinstance(document, dict):
+        keys = (same_name(usual, document) for usual in _LISTS_OF_ROWS)
+        if key := next((key for key in keys if key and _holds_rows(key, document[key])), None):
+            settings, document = document, document[key]
+    entries = document if isinstance(document, list) else [document]
+    return _table(name, ((f"{name}, entry {number}", entry) for number, entry in enumerate(entries, 1)), settings)
+
+
+def _holds_rows(key: str, value: JsonValue) -> bool:
+    return key == "tests" or (isinstance(value, list) and all(isinstance(entry, dict) for entry in value))
+
+
+def _table(name: str, entries: Iterable[tuple[str, JsonValue]], settings: dict[str, JsonValue]) -> Table:
+    spellings: dict[object, str] = {}
+    rows = []
+    for place, entry in entries:
+        if entry is None or entry == {}:
+            continue
+        if isinstance(entry, str) and "tests" in settings:
+            raise BadInput(f"{place} points to another file of tests. Add that file itself.")
+        if not isinstance(entry, dict):
+            raise BadInput(f'{place} has no named values. Write each row like {{"input": …, "expected": …}}.')
+        cells = {
+            spellings.setdefault((key.startswith("__"), words_of(key) or key), key.strip()): value
+            for key, value in entry.items()
+        }
+        if len(cells) < len(entry):
+            raise BadInput(f"{place} has two keys that differ only in case or spacing. Rename one.")
+        if len(spellings) > MAX_COLUMNS:
+            raise BadInput(f"{name} has over the limit of {MAX_COLUMNS:,} different keys. Give it a list of rows.")
+        rows.append(Row(place, cells))
+    return Table(name, list(spellings.values()), rows, typed=True, settings=settings)
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(mapping := dict(pairs)) < len(pairs):
+        raise _RepeatedKey
+    return mapping
+
+
+_JSON = json.JSONDecoder(object_pairs_hook=_without_repeats, strict=False)
+
+
+def parse_json(text: str, name: str, line: int | None = None) -> JsonValue:
+    place = f"{name}, line {line}" if line else name
+    try:
+        return _plain(_JSON.decode(text), place)
+    except json.JSONDecodeError as error:
+        raise BadInput(
+            f"{name}, line {line or error.lineno}: not valid JSON at character {error.colno}. "
+            "Check the quotes, commas and brackets."
+        ) from None
+    except _RepeatedKey:
+        raise BadInput(f"{place}: a key appears twice in one object. Remove one.") from None
+    except ValueError:
+        raise BadInput(f"{place}: a number is too long. Put it in quotes.") from None
+    except RecursionError:
+        raise too_deep(place) from None
+
+
+def _plain(value: Any, place: str, depth: int = 0) -> JsonValue:
+    """The value, once it is known to be something that can be stored."""
+    if isinstance(value, str):
+        if _HALF_A_CHARACTER.search(value):
+            raise BadInput(f"{place}: a \\u escape holds half of a character. Remove it.")
+        return value
+    if isinstance(value, float) and not math.isfinite(value):
+        if math.isinf(value):
+            raise BadInput(f"{place}: a number is infinite. Put it in quotes.")
+        return None  # pandas writes NaN for a blank
+    if value is None or isinstance(value, int | float):
+        return value
+    if depth >= MAX_DEPTH:
+        raise too_deep(place)
+    if isinstance(value, list):
+        return [_plain(item, place, depth + 1) for item in value]
+    if isinstance(value, dict):
+        return {str(_plain(key, place)): _plain(item, place, depth + 1) for key, item in value.items()}
+    return str(value)
+
+
+class _TextLoader(yaml.CSafeLoader):
+    """Reads Yes, 007, 1.10 and 12:30 as the text that was typed."""
+
+    yaml_implicit_resolvers: Any = {}  # noqa: RUF012
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
+        keys = [key.value for key, _ in node.value if isinstance(key, yaml.ScalarNode) and key.value != "<<"]
+        if len(set(keys)) < len(keys):
+            raise _RepeatedKey(node.start_mark.line + 1)
+        return super().construct_mapping(node, deep)
+
+
+_TextLoader.add_implicit_resolver("tag:yaml.org,2002:null", re.compile("^(?:~|null|)$"), ["~", "n", ""])
+_TextLoader.add_implicit_resolver("tag:yaml.org,2002:merge", re.compile("^<<$"), ["<"])
+
+
+def parse_yaml(text: str, name: str) -> list[JsonValue]:
+    """One value for each document in the text."""
+    try:
+        _check_expansion(text, name)
+        return [_plain(document, name) for document in yaml.load_all(text, _TextLoader)]
+    except _RepeatedKey as repeated:
+        raise BadInput(f"{name}, line {repeated}: a key appears twice in this entry. Remove one.") from None
+    except (yaml.YAMLError, ValueError, KeyError) as error:
+        mark = getattr(error, "problem_mark", None)
+        place = f"{name}, line {mark.line + 1}" if mark else name
+        raise BadInput(f"{place}: not plain, valid YAML. Check the quotes and the indentation.") from None
+
+
+def _check_expansion(text: str, name: str) -> None:
+    """Measures nesting and aliases before anything is built from them."""
+    size = aliased = 0
+    anchored: dict[str | None, int] = {}
+    opened: list[tuple[str | None, int]] = []
+    for event in yaml.parse(text, _TextLoader):
+        size += 10  # so that empty values cost something too
+        if isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, size))
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, start = opened.pop()
+            anchored[anchor] = size - start
+        elif isinstance(event, yaml.ScalarEvent):
+            anchored[event.anchor] = len(event.value)
+            size += len(event.value)
+        elif isinstance(event, yaml.AliasEvent):
+            size += anchored.get(event.anchor, 0)
+            aliased += anchored.get(event.anchor, 0)
+        if len(opened) > MAX_DEPTH:
+            raise too_deep(name)
+        if aliased > MAX_ALIASED_CHARACTERS:
+            raise BadInput(f"{name}: its aliases expand past the limit of {MAX_ALIASED_CHARACTERS:,} characters.")
