@@ -1,0 +1,1 @@
+"""Slack: listeners, Block Kit views and delivery of the outbox."""

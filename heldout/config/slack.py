@@ -1,10 +1,43 @@
 """The team's channel, and who holds which role there."""
 
+import re
+from enum import StrEnum
+from typing import Annotated
+
+from pydantic import AfterValidator
+
 from heldout.config.section import Section
 
 
+class Role(StrEnum):
+    MEMBER = "member"  # anyone in the team's own Slack workspace
+    DEVELOPER = "developer"
+    GRADER = "grader"
+    CUSTODIAN = "custodian"
+
+
+def _channel_id(value: str) -> str:
+    if not re.fullmatch(r"[A-Z][A-Z0-9_]+", value):
+        raise ValueError("give the channel's id, such as C0123ABCD. It is at the foot of the channel's details")
+    return value
+
+
+def _member_id(value: str) -> str:
+    if not re.fullmatch(r"[A-Z][A-Z0-9_]+", value):
+        raise ValueError("give a member id, such as U0123ABCD. Open the person's profile and choose Copy member ID")
+    return value
+
+
+Members = tuple[Annotated[str, AfterValidator(_member_id)], ...]
+
+
 class Slack(Section):
-    channel: str | None = None
-    custodians: tuple[str, ...] = ()
-    graders: tuple[str, ...] = ()
-    developers: tuple[str, ...] = ()
+    channel: Annotated[str, AfterValidator(_channel_id)] | None = None
+    custodians: Members = ()
+    graders: Members = ()
+    developers: Members = ()
+
+    def allows(self, user: str, role: Role) -> bool:
+        """Custodians hold the keyring, so they may do whatever the other roles may."""
+        holders = {Role.GRADER: self.graders, Role.DEVELOPER: self.developers}
+        return role is Role.MEMBER or user in self.custodians or user in holders.get(role, ())

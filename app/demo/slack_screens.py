@@ -1,0 +1,76 @@
+"""The messages and views that the stand-in holds, and how they read as text."""
+
+import html
+import re
+from dataclasses import dataclass, field
+
+from app.demo.slack_limits import Json, parts
+
+
+@dataclass(eq=False)
+class Screen:
+    """A message, a modal or a Home tab."""
+
+    content: Json
+    id: str  # a message's ts, or a view's id
+    channel: str | None = None
+    thread: str | None = None
+    author: str = "heldout"
+    only_for: str | None = None
+    hash: str = ""
+    entered: Json = field(default_factory=dict)  # by block id, as Slack keeps it
+    errors: dict[str, str] = field(default_factory=dict)  # by field name
+
+    @property
+    def blocks(self) -> list[Json]:
+        return list(self.content.get("blocks") or [])
+
+    @property
+    def is_view(self) -> bool:
+        return self.content.get("type") in ("modal", "home")
+
+    @property
+    def buttons(self) -> dict[str, Json]:
+        """By label. Where several share one, the first."""
+        found = [part for part in parts(self.blocks) if part.get("type") == "button"]
+        return {button["text"]["text"]: button for button in reversed(found)}
+
+    @property
+    def inputs(self) -> dict[str, Json]:
+        return {block["element"]["action_id"]: block for block in self.blocks if block["type"] == "input"}
+
+    @property
+    def text(self) -> str:
+        lines = [_block_text(block) for block in self.blocks] or [_unformatted(self.content.get("text", ""))]
+        if "title" in self.content:
+            lines.insert(0, f"── {self.content['title']['text']} ──")
+        if "submit" in self.content:
+            lines.append(f"[{self.content['submit']['text']}]")
+        return "\n".join([*lines, *(f"! {problem}" for problem in self.errors.values())])
+
+
+def _block_text(block: Json) -> str:
+    match block["type"]:
+        case "section" | "header":
+            shown = [block.get("text"), *block.get("fields", []), block.get("accessory")]
+            return "  ".join(_element_text(element) for element in shown if element)
+        case "context" | "actions":
+            return " ".join(map(_element_text, block["elements"]))
+        case "input":
+            options = [f"( ) {option['text']['text']}" for option in block["element"].get("options", [])]
+            return f"{block['label']['text']}: {'  '.join(options) or '________'}"
+        case "image":
+            return f"[chart: {block['alt_text']}]"
+    return "─" * 20
+
+
+def _element_text(element: Json) -> str:
+    if element["type"] == "button":
+        return f"[{element['text']['text']}]"
+    return _unformatted(element["text"]) if element["type"] == "mrkdwn" else str(element["text"])
+
+
+def _unformatted(text: str) -> str:
+    text = re.sub(r"```\n?(.*?)\n?```", r"\1", text, flags=re.DOTALL)
+    text = re.sub(r"(?<!\w)\*(\S[^*\n]*)\*(?!\w)", r"\1", text)
+    return html.unescape(re.sub(r"<(?:[^<>|]*\|)?([^<>]*)>", r"\1", text))

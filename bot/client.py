@@ -1,0 +1,82 @@
+"""Calls to Slack."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import aiohttp
+from slack_sdk.errors import SlackApiError, SlackClientError
+from slack_sdk.http_retry.builtin_async_handlers import AsyncRateLimitErrorRetryHandler
+from slack_sdk.web.async_client import AsyncWebClient
+
+from bot.logs import cause, library_logger, log
+from bot.settings import Settings
+from bot.surfaces import Chart, Message
+from bot.text import plain_text
+
+TIMEOUT = 15
+CALL_ERRORS = (SlackClientError, aiohttp.ClientError, OSError)
+CHART_WAITS = (0.5, 1, 2, 4)  # Slack refuses an image block until it has finished processing the upload
+
+Sent = TypeVar("Sent")
+
+
+@dataclass(frozen=True)
+class Identity:
+    team: str
+    user: str
+    bot: str | None
+
+
+class SlackClient:
+    def __init__(self, settings: Settings) -> None:
+        self._session = aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=TIMEOUT))
+        self._identity: Identity | None = None
+        self.api = AsyncWebClient(
+            settings.bot_token,
+            settings.api_url,
+            timeout=TIMEOUT,
+            session=self._session,
+            logger=library_logger(),
+            # The default also retries a dropped connection, which can post a message twice.
+            retry_handlers=[AsyncRateLimitErrorRetryHandler(max_retry_count=2)],
+        )
+
+    async def close(self) -> None:
+        await self._session.close()
+
+    async def identity(self) -> Identity:
+        if self._identity is None:
+            found = await self.api.auth_test()
+            self._identity = Identity(found["team_id"], found["user_id"], found.get("bot_id"))
+        return self._identity
+
+    async def respond(self, response_url: str, body: dict[str, Any]) -> None:
+        async with self._session.post(response_url, json=body, proxy=self.api.proxy, raise_for_status=True):
+            pass
+
+    async def send(self, message: Message, through: Callable[[dict[str, Any]], Awaitable[Sent]]) -> Sent:
+        """A chart is uploaded unshared and shown as a block, so that message and chart arrive as one."""
+        payload = message.payload()
+        if message.chart and (image := await self._upload(message.chart)):
+            blocks = payload["blocks"]
+            place = len(blocks) - (blocks[-1]["type"] == "actions")
+            for wait in CHART_WAITS:
+                try:
+                    return await through(payload | {"blocks": [*blocks[:place], image, *blocks[place:]]})
+                except (SlackApiError, aiohttp.ClientResponseError) as error:
+                    if isinstance(error, SlackApiError) and cause(error) != "invalid_blocks":
+                        raise
+                await asyncio.sleep(wait)
+            log.warning("Slack would not show a chart, so the message goes without it.")
+        return await through(payload)
+
+    async def _upload(self, chart: Chart) -> dict[str, Any] | None:
+        try:
+            uploaded = await self.api.files_upload_v2(file=chart.png, filename="chart.png", title="Chart")
+        except CALL_ERRORS as error:
+            log.warning("Could not upload a chart (%s), so the message goes without it.", cause(error))
+            return None
+        description = plain_text(chart.description, 300)["text"]
+        return {"type": "image", "slack_file": {"id": uploaded["files"][0]["id"]}, "alt_text": description}

@@ -1,0 +1,160 @@
+"""The one path from a person's act to its answer: count it once, authorise it, run its handler, always reply."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
+from typing import Any, TypeVar
+
+from bot.blocks import Block, actions, context
+from bot.client import SlackClient
+from bot.commands import as_command, ask_for_suite, command_button, split_command, with_sharing
+from bot.conversation import Conversation
+from bot.feature import Feature, Handler, HomeSection, Outcome
+from bot.incoming import Incoming, Payload
+from bot.logs import cause, log, log_failure
+from bot.request import FieldError, Request, UnclearSuite
+from bot.surfaces import Message, home_view
+from heldout.config.slack import Role
+from heldout.errors import HeldoutError, Refused
+from jobs.workspace import Workspace
+
+DOUBLE_CLICK = 2.0  # seconds
+HANDLER_THREADS = 3  # each busy thread takes turns at the interpreter with the loop that acknowledges
+SHUTDOWN_WAIT = 5.0
+
+OUTSIDER = "Sorry, Heldout answers only members of the workspace that installed it."
+TOO_LATE = "That took too long to open. Please try again."
+BROKEN = "Something went wrong on my side. Try again; if it keeps happening, ask a custodian to read the service's log."
+
+Value = TypeVar("Value")
+
+
+class Dispatcher:
+    def __init__(self, workspace: Workspace, client: SlackClient, features: Feature) -> None:
+        self._workspace, self._client, self._features = workspace, client, features
+        self._threads = ThreadPoolExecutor(HANDLER_THREADS, "slack")
+        self._recent: dict[str, Conversation] = {}
+        self._tasks: set[asyncio.Task[None]] = set()
+
+    async def settle(self) -> None:
+        while self._tasks:
+            await asyncio.wait(self._tasks)
+
+    async def close(self) -> None:
+        if self._tasks:
+            await asyncio.wait(self._tasks, timeout=SHUTDOWN_WAIT)
+        for task in self._tasks:
+            task.cancel()
+        self._threads.shutdown(wait=False, cancel_futures=True)
+
+    async def accept(self, incoming: Incoming) -> Payload:
+        """Starts the work and returns the acknowledgement. A repeat gets the same one, and has no other effect."""
+        conversation = self._recent.get(incoming.key)
+        if conversation is None:
+            incoming = as_command(incoming)
+            conversation = self._recent[incoming.key] = Conversation(self._client, incoming)
+            self._start(self._attend(incoming, conversation))
+        return await conversation.acknowledgement()
+
+    def _start(self, work: Coroutine[Any, Any, None]) -> None:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+
+    async def _attend(self, incoming: Incoming, conversation: Conversation) -> None:
+        try:
+            await self._answer(incoming, conversation)
+        except Exception as error:
+            log_failure(f"Answering {incoming.user}'s {incoming.kind}", error)
+        finally:
+            # Someone who closes a modal may well open it again at once.
+            window = 0 if conversation.opened_modal else DOUBLE_CLICK
+            asyncio.get_running_loop().call_later(window, self._recent.pop, incoming.key)
+
+    async def _answer(self, incoming: Incoming, conversation: Conversation) -> None:
+        try:
+            if incoming.kind != "home":
+                await self._handle(incoming, conversation)
+            if incoming.kind == "home" or incoming.view.get("type") == "home":
+                await self._publish_home(incoming)
+        except Refused as refusal:
+            await conversation.show(Message(str(refusal)))
+        except HeldoutError as error:
+            await conversation.show_problem(str(error), error.name if isinstance(error, FieldError) else None)
+        except Exception as error:
+            log_failure(f"{incoming.user}'s {incoming.kind}", error)
+            await conversation.show_problem(TOO_LATE if cause(error) == "expired_trigger_id" else BROKEN)
+
+    async def _handle(self, incoming: Incoming, conversation: Conversation) -> None:
+        handler, words = self._route(incoming)
+        if handler is None:
+            if incoming.kind == "reply":
+                return
+            raise Refused("This is from another version of Heldout and no longer works. Try /heldout help.")
+        await self._authorise(incoming, handler)
+        if handler.opens and not conversation.can_open_modal:  # a mention carries no trigger, but a click does
+            way_in = command_button(handler.opens, incoming.text, style="primary")
+            await conversation.show(Message(handler.opens, [actions(way_in)]))
+            return
+        if handler.opens:
+            await conversation.open_modal(handler.opens)
+        state = incoming.view.get("private_metadata", "")
+        request = Request(self._workspace, incoming.user, words, state, incoming.fields, incoming.ticked)
+        try:
+            async for outcome in self._outcomes(handler, request):
+                if handler.shareable and isinstance(outcome, Message):
+                    outcome = with_sharing(outcome, incoming)
+                await conversation.show(outcome)
+        except UnclearSuite as unclear:
+            await conversation.show(ask_for_suite(unclear, handler.name, words, self._features, self._workspace.config))
+
+    def _route(self, incoming: Incoming) -> tuple[Handler | None, str]:
+        if incoming.kind == "command":
+            return split_command(incoming.text, self._features)
+        if incoming.kind in ("button", "form"):
+            return self._features.handlers.get((incoming.kind, incoming.name)), incoming.text
+        return None, ""
+
+    async def _authorise(self, incoming: Incoming, handler: Handler) -> None:
+        if not await self._is_member(incoming):
+            log.info("Refused %s, of another workspace, the %s %s.", incoming.user, handler.kind, handler.name)
+            raise Refused(OUTSIDER)
+        if not self._workspace.config.slack.allows(incoming.user, handler.role):
+            log.info("Refused %s the %s %s.", incoming.user, handler.kind, handler.name)
+            raise Refused(_lacks(handler.role, incoming.user))
+
+    async def _is_member(self, incoming: Incoming) -> bool:
+        return incoming.team == (await self._client.identity()).team
+
+    async def _outcomes(self, handler: Handler, request: Request) -> AsyncIterator[Outcome]:
+        result = await self._run(lambda: handler.work(request))
+        if not isinstance(result, Iterator):
+            yield result
+            return
+        # A handler that yields may take minutes, so it does not hold one of the few threads that answer everyone.
+        while step := await asyncio.to_thread(lambda: list(islice(result, 1))):
+            yield step[0]
+
+    async def _publish_home(self, incoming: Incoming) -> None:
+        blocks = [context(OUTSIDER)]
+        if await self._is_member(incoming):
+            request = Request(self._workspace, incoming.user)
+            parts = [part for part in self._features.home_sections if request.holds(part.role)]
+            blocks = await self._run(lambda: [block for part in parts for block in _home_blocks(part, request)])
+        await self._client.api.views_publish(user_id=incoming.user, view=home_view(blocks))
+
+    async def _run(self, work: Callable[[], Value]) -> Value:
+        return await asyncio.get_running_loop().run_in_executor(self._threads, work)
+
+
+def _lacks(role: Role, user: str) -> str:
+    return f"Sorry, that is for {role}s. A custodian can add your id, {user}, to slack.{role}s in heldout.yaml."
+
+
+def _home_blocks(part: HomeSection, request: Request) -> list[Block]:
+    try:
+        return list(part.build(request))
+    except Exception as error:
+        log_failure("A part of App Home", error)
+        return [context(str(error) if isinstance(error, HeldoutError) else BROKEN)]

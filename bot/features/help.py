@@ -1,0 +1,36 @@
+"""Help, by example."""
+
+from bot.blocks import Block, context, header, section
+from bot.feature import Feature, Handler, all_features
+from bot.request import Request
+from bot.surfaces import Message
+from bot.text import code, join, markup
+from heldout.config.slack import Role
+
+feature = Feature()
+
+
+@feature.command("help", Role.MEMBER, example="help", about="These examples")
+def show_help(request: Request) -> Message:
+    introduction = "I say which model to use, from tests on your team's own finished work."
+    return Message(introduction, [section(introduction), *_examples(request)])
+
+
+@feature.home(Role.MEMBER, order=90)
+def help_at_home(request: Request) -> list[Block]:
+    return [header("Ask me"), *_examples(request)]
+
+
+def _examples(request: Request) -> list[Block]:
+    commands = [handler for handler in all_features().handlers.values() if handler.kind == "command"]
+    commands.sort(key=lambda command: (command.name != "which", command.name == "help", list(Role).index(command.role)))
+    return [
+        section(join(_example(command, request) for command in commands)),
+        context("Only you see an answer until you share it. In a thread, mention me with the same words."),
+    ]
+
+
+def _example(command: Handler, request: Request) -> str:
+    suite = next(iter(request.workspace.config.suites), "payslips")
+    typed = code(f"/heldout {command.example}".replace("{suite}", suite))
+    return markup("{}\n{}{}", typed, command.about, "" if command.role is Role.MEMBER else f" (for {command.role}s)")

@@ -1,0 +1,52 @@
+"""Which model should we use?"""
+
+from bot.blocks import Block, context, divider, header, section, table
+from bot.commands import command_button
+from bot.feature import Feature
+from bot.request import Request
+from bot.surfaces import Message
+from bot.text import join, markup
+from heldout import answer
+from heldout.config.slack import Role
+from heldout.errors import HeldoutError
+from heldout.wording import ago
+from vault.verdicts import verdict
+
+feature = Feature()
+
+
+@feature.command(
+    "which",
+    Role.MEMBER,
+    example="which model should we use for {suite}?",
+    about="The pick, with each capability against its bar, cost and speed",
+    shareable=True,
+)
+def which(request: Request) -> Message:
+    workspace = request.workspace
+    found = verdict(workspace.vault, workspace.config, request.suite())
+    headline = answer.headline(found)
+    blocks = [section(markup("*{}*", headline))]
+    if found.candidates:
+        blocks += table(answer.table(found))
+    if footnotes := answer.footnotes(found, workspace.now()):
+        blocks.append(context(join(footnotes)))
+    return Message(headline, blocks)
+
+
+@feature.home(Role.MEMBER, order=50)
+def picks(request: Request) -> list[Block]:
+    suites = [_pick(request, suite) for suite in request.workspace.config.suites]
+    return [header("Which model to use"), *(suites or [section("There are no suites yet.")]), divider()]
+
+
+def _pick(request: Request, suite: str) -> Block:
+    workspace = request.workspace
+    try:
+        found = verdict(workspace.vault, workspace.config, suite)
+    except HeldoutError as error:
+        return section(markup("*{}*\n{}", suite, error))
+    age = f" Last run {ago(workspace.now() - found.measured_at)}." if found.measured_at else ""
+    return section(
+        markup("*{}*\n{}{}", suite, answer.headline(found), age), command_button("Details", f"which {suite}")
+    )

@@ -1,0 +1,126 @@
+"""Slack's payloads, reduced to the one shape that the rest of the bot uses."""
+
+import hashlib
+import html
+import json
+import re
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+Payload = dict[str, Any]
+
+
+@dataclass(frozen=True, repr=False)
+class Incoming:
+    kind: Literal["command", "button", "form", "reply", "home"]
+    user: str
+    team: str | None  # the person's own, which in a shared channel need not be ours
+    key: str  # the same for a repeat of the same act
+    name: str = ""
+    text: str = ""
+    channel: str | None = None
+    thread: str | None = None
+    message: str | None = None  # the one that was clicked
+    response_url: str | None = None
+    trigger: str | None = None
+    view: Payload = field(default_factory=dict)
+    shares: bool = False  # a command run again by its Share button
+
+    @property
+    def inputs(self) -> dict[str, Payload]:
+        values = self.view.get("state", {}).get("values", {})
+        return {name: entry | {"block_id": block} for block, held in values.items() for name, entry in held.items()}
+
+    @property
+    def fields(self) -> dict[str, str]:
+        return {
+            name: (entry.get("selected_option") or entry).get("value") or ""
+            for name, entry in self.inputs.items()
+            if "selected_options" not in entry
+        }
+
+    @property
+    def ticked(self) -> dict[str, tuple[str, ...]]:
+        return {
+            name: tuple(option["value"] for option in entry["selected_options"])
+            for name, entry in self.inputs.items()
+            if "selected_options" in entry
+        }
+
+
+def from_command(body: Payload) -> Incoming:
+    return Incoming(
+        "command",
+        body["user_id"],
+        body.get("team_id"),
+        key=_key(body),
+        text=_as_typed(body.get("text", "")),
+        channel=body.get("channel_id"),
+        response_url=body.get("response_url"),
+        trigger=body.get("trigger_id"),
+    )
+
+
+def from_click(body: Payload) -> Incoming:
+    action, container, view = body["actions"][0], body.get("container", {}), body.get("view") or {}
+    message = body.get("message") or {}
+    place = (container.get("message_ts"), message.get("blocks"), view.get("id"), view.get("hash"))
+    return Incoming(
+        "button",
+        *_person(body),
+        key=_key(body["user"]["id"], action["action_id"], action.get("value"), place),
+        name=action["action_id"].partition("#")[0],
+        text=action.get("value", ""),
+        channel=(body.get("channel") or {}).get("id"),
+        thread=container.get("thread_ts") or message.get("thread_ts"),
+        message=container.get("message_ts"),
+        response_url=body.get("response_url"),
+        trigger=body.get("trigger_id"),
+        view=view,
+    )
+
+
+def from_submission(body: Payload) -> Incoming:
+    view = body["view"]
+    key = _key(body["user"]["id"], view["id"], view.get("hash"), view.get("state"))
+    return Incoming("form", *_person(body), key=key, name=view["callback_id"], view=view)
+
+
+def from_event(body: Payload, bot_user: str) -> Incoming | None:
+    """None for whatever is not a person addressing the bot or replying in a thread."""
+    event = body["event"]
+    if event.get("bot_id") or "user" not in event or event.get("subtype") not in (None, "thread_broadcast"):
+        return None
+    # In a shared channel, only the event itself can say whose person this is.
+    presumed = None if body.get("is_ext_shared_channel") else body.get("team_id")
+    text, mentions = re.subn(rf"<@{re.escape(bot_user)}(\|[^>]*)?>[:,]?", "", event.get("text", ""))
+    incoming = Incoming(
+        "command",
+        event["user"],
+        event.get("user_team") or event.get("team") or presumed,
+        key=body["event_id"],
+        text=_as_typed(text),
+        channel=event.get("channel"),
+        thread=event.get("thread_ts"),
+    )
+    if event["type"] == "app_mention":
+        return incoming
+    if event["type"] == "app_home_opened" and event.get("tab", "home") == "home":
+        return replace(incoming, kind="home", channel=None)
+    if event["type"] == "message" and incoming.thread and not mentions:  # a mention also arrives as its own event
+        return replace(incoming, kind="reply")
+    return None
+
+
+def _person(body: Payload) -> tuple[str, str | None]:
+    return body["user"]["id"], body["user"].get("team_id") or (body.get("team") or {}).get("id")
+
+
+def _as_typed(text: str) -> str:
+    """Undoes Slack's links and entities."""
+    unlinked = re.sub(r"<(?:https?|mailto):[^|<>]*\|([^<>]*)>", r"\1", text)
+    return re.sub(r"&(?:amp|lt|gt);", lambda entity: html.unescape(entity[0]), unlinked).strip()
+
+
+def _key(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()

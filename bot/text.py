@@ -1,0 +1,71 @@
+"""Text for Slack. A plain `str` is always shown as it is; only `Markup` is formatted."""
+
+import html
+import re
+from collections.abc import Iterable
+from typing import Any
+
+
+class Markup(str):
+    """Slack's mrkdwn, in which everything that came from a person or a model has been escaped."""
+
+
+def escape(text: object) -> Markup:
+    return text if isinstance(text, Markup) else Markup(html.escape(str(text), quote=False))
+
+
+def markup(template: str, *values: object) -> Markup:
+    """Fills each `{}` of a literal template with a value, escaped unless it is already `Markup`."""
+    return Markup(template.format(*map(escape, values)))
+
+
+def join(parts: Iterable[object], separator: str = "\n") -> Markup:
+    return Markup(separator.join(map(escape, parts)))
+
+
+def mention(user: str) -> Markup:
+    return markup("<@{}>", user)
+
+
+def link(url: str, label: str) -> Markup:
+    return markup("<{}|{}>", url.replace("|", "%7C"), label)
+
+
+def code(text: str) -> Markup:
+    """A backtick inside would end the span, so it becomes its look-alike."""
+    return markup("`{}`", text.replace("`", "ˋ"))
+
+
+def preformatted(text: str) -> Markup:
+    return markup("```\n{}\n```", text.replace("`", "ˋ"))
+
+
+def clip(text: str, limit: int) -> str:
+    if len(text) <= limit:
+        return text
+    if not isinstance(text, Markup):
+        return text[: limit - 1] + "…"
+    kept = re.sub(r"&\w*$|<[^>]*$", "", text[: limit - 4]) + "…"
+    return Markup(kept + "```" * (kept.count("```") % 2))
+
+
+def plain_text(text: str, limit: int) -> dict[str, Any]:
+    return {"type": "plain_text", "text": clip(text, limit) if text.strip() else "(empty)", "emoji": False}
+
+
+def text_object(text: str, limit: int) -> dict[str, Any]:
+    if isinstance(text, Markup) and text.strip():
+        # Without `verbatim`, Slack would turn a bare @here into a ping and a bare address into a link.
+        return {"type": "mrkdwn", "text": clip(text, limit), "verbatim": True}
+    return plain_text(text, limit)
+
+
+def pages(text: str, size: int) -> list[str]:
+    """Splits at a line end or a space where there is one. The pages join up to the whole text."""
+    found, start = [], 0
+    while len(text) - start > size:
+        breaks = (text.rfind(gap, start + size // 2, start + size) + 1 for gap in "\n ")
+        end = next((place for place in breaks if place), start + size)
+        found.append(text[start:end])
+        start = end
+    return [*found, text[start:]]

@@ -1,0 +1,129 @@
+"""Finding the suite that a question is about. When in doubt it offers choices, and never guesses."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+from rapidfuzz.distance import OSA
+
+from heldout.config import Config
+
+MAX_CHARACTERS = 500
+MAX_CHOICES = 5
+
+_FILLER = """
+    a about ai an and any are as at be best better by can cheapest choose could do does for from good heldout hello hey
+    hi how i if in into is it its llm llms me model models my need now of on one or our out pick please recommend right
+    s should smallest suite task tell thanks that the their them these this to today us use used using want we what
+    whats when which who with work works would you your
+"""
+# Work that is done to any kind of document: such a word can tell two suites apart, but cannot find one.
+_ACTIVITIES = """
+    analyse analyze answer check classify document draft extract extraction file find handle parse process read review
+    summarise summarize summary text write
+"""
+_ARABIC_TO_PERSIAN = str.maketrans("يك", "یک")  # keyboards differ
+_ENDINGS = re.compile(r"(?<=\w{3})(?:ations?|ings?|ies|ers?|ed|es|(?<!s)s|e|y)$")
+
+
+@dataclass(frozen=True)
+class Found:
+    suite: str | None
+    maybe: tuple[str, ...] = ()  # likeliest first; only when `suite` is None
+
+
+@dataclass(frozen=True)
+class _Match:
+    suite: str
+    explained: frozenset[int]  # positions in the question
+    named: bool  # every word of the suite's name is there
+
+
+def find_suite(words: str, config: Config) -> Found:
+    if words.strip() in config.suites:
+        return Found(words.strip())
+    asked = _words(words[:MAX_CHARACTERS])
+    if not asked:
+        names = tuple(config.suites)
+        return Found(names[0]) if len(names) == 1 else Found(None, names[:MAX_CHOICES])
+    activities = {_stem(word) for word in _ACTIVITIES.split()}
+    subjects = {position for position, word in enumerate(asked) if _stem(word) not in activities}
+    matches = [_match(asked, name, suite.about) for name, suite in config.suites.items()]
+    matches = [match for match in matches if match.named or match.explained & (subjects or match.explained)]
+    matches.sort(key=lambda match: (len(match.explained), match.named), reverse=True)
+    if matches and _is_sure(matches[0], matches[1:], subjects):
+        return Found(matches[0].suite)
+    return Found(None, tuple(match.suite for match in matches[:MAX_CHOICES]))
+
+
+def _is_sure(best: _Match, others: list[_Match], subjects: set[int]) -> bool:
+    """Sure means that it is named or explains every subject asked about, and that no other suite has a claim."""
+    if not best.named and not (subjects and subjects <= best.explained):
+        return False
+    if best.named:
+        return all(other.explained < best.explained for other in others if other.named)
+    return all(other.explained < best.explained for other in others)
+
+
+def _match(asked: list[str], name: str, about: str) -> _Match:
+    name_words = _words(name)
+    known = [*name_words, *_words(about)]
+    terms = _phrases(known)
+    initials = _initials(name) | _initials(about)
+    phrases = _phrases(asked)
+    explained = {
+        position
+        for phrase, positions in phrases
+        if (len(positions) == 1 and {phrase, phrase.removesuffix("s")} & initials)
+        or any(_alike(phrase, term, typos=1 in (len(positions), len(span))) for term, span in terms)
+        for position in positions
+    }
+    spelt_out = _initials(" ".join(asked))
+    for word in known:
+        if {word, word.removesuffix("s")} & spelt_out:
+            explained |= _spelling(asked, word)
+    heard = {
+        position
+        for term, span in _phrases(name_words)
+        if any(_alike(phrase, term, typos=len(positions) == 1) for phrase, positions in phrases)
+        or {term, term.removesuffix("s")} & spelt_out
+        for position in span
+    }
+    return _Match(name, frozenset(explained), named=bool(name_words) and len(heard) == len(name_words))
+
+
+def _words(text: str) -> list[str]:
+    text = text.translate(_ARABIC_TO_PERSIAN)
+    letters = "".join(char for char in unicodedata.normalize("NFKD", text) if not unicodedata.combining(char))
+    filler = _FILLER.split()
+    return [word for word in re.findall(r"[^\W_]+", letters.casefold()) if word not in filler]
+
+
+def _phrases(words: list[str]) -> list[tuple[str, range]]:
+    """Each word, and each run of two or three written as one: "pay slips" is "payslips"."""
+    spans = [range(start, start + size) for size in (1, 2, 3) for start in range(len(words) - size + 1)]
+    return [("".join(words[span.start : span.stop]), span) for span in spans]
+
+
+def _initials(text: str) -> set[str]:
+    letters = "".join(word[0] for word in _words(text))
+    return {letters[start : start + size] for size in (3, 4) for start in range(len(letters) - size + 1)}
+
+
+def _spelling(asked: list[str], acronym: str) -> set[int]:
+    letters = "".join(word[0] for word in asked)
+    acronym = acronym if acronym in letters else acronym.removesuffix("s")
+    return set(range(letters.index(acronym), letters.index(acronym) + len(acronym)))
+
+
+def _stem(word: str) -> str:
+    return _ENDINGS.sub("", word)
+
+
+def _alike(first: str, second: str, *, typos: bool) -> bool:
+    if _stem(first) == _stem(second):
+        return True
+    # A short word, a number or a different first letter is another word more often than it is a slip.
+    if not typos or min(len(first), len(second)) < 6 or first[0] != second[0] or not (first + second).isalpha():
+        return False
+    return min(OSA.distance(first, second), OSA.distance(_stem(first), _stem(second))) <= 1

@@ -1,0 +1,57 @@
+"""The real bot, connected to the Slack stand-in."""
+
+from contextlib import ExitStack
+
+import pytest
+from aiohttp import web
+
+from app.demo.slack import SlackStandIn
+from app.demo.slack_loop import Loopback
+
+
+class Servers:
+    """The bots connected to one stand-in."""
+
+    def __init__(self, slack):
+        self.slack, self.running = slack, []
+
+    def start(self, workspace, mode="socket"):
+        from bot.connection import BOT, attach
+
+        app = web.Application()
+        attach(app, workspace, self.slack.environ(mode))
+        sockets = len(self.slack.server.sockets)
+        loopback = Loopback(app)
+        self.running.append((loopback, app[BOT]))
+        if mode == "http":
+            self.slack.server.request_url = f"{loopback.url}/slack/events"
+        else:
+            self.slack.wait_for(lambda: len(self.slack.server.sockets) > sockets)
+
+    def settle(self):
+        for loopback, bot in self.running:
+            loopback.run(bot.settle())
+
+    def stop(self):
+        while self.running:
+            self.running.pop()[0].close()
+        self.slack.cut_sockets()
+
+
+@pytest.fixture
+def connect_slack():
+    """`connect_slack(workspace, mode)` gives a stand-in. Blocks past Slack's limits fail the test."""
+    stand_ins = []
+    with ExitStack() as stack:
+
+        def connect(workspace, mode="socket"):
+            slack = stack.enter_context(SlackStandIn(workspace.config.slack.channel or "C0MODELS"))
+            slack.servers = Servers(slack)
+            slack.settle = slack.servers.settle
+            stack.callback(slack.servers.stop)
+            slack.servers.start(workspace, mode)
+            stand_ins.append(slack)
+            return slack
+
+        yield connect
+    assert [fault for slack in stand_ins for fault in slack.api.rejected] == []
