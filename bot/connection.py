@@ -7,6 +7,7 @@ from aiohttp import web
 from slack_bolt.adapter.aiohttp import to_aiohttp_response, to_bolt_request
 
 from bot.client import CALL_ERRORS, SlackClient
+from bot.courier import Courier
 from bot.dispatch import Dispatcher
 from bot.feature import Feature, all_features
 from bot.listeners import bolt_app
@@ -20,14 +21,16 @@ class Bot:
     def __init__(self, workspace: Workspace, settings: Settings, features: Feature) -> None:
         self._client = SlackClient(settings)
         self._dispatcher = Dispatcher(workspace, self._client, features)
+        self._courier = Courier(workspace, self._client, features.renderers)
         self._bolt = bolt_app(self._client, self._dispatcher, settings.signing_secret)
-        self._tasks = [asyncio.create_task(self._introduce())]
+        self._tasks = [asyncio.create_task(self._introduce()), asyncio.create_task(self._courier.run())]
         if settings.app_token:
             self._tasks.append(asyncio.create_task(stay_connected(self._bolt, settings.app_token)))
 
     async def settle(self) -> None:
-        """Returns once everything received so far has been answered."""
+        """Returns once everything received so far has been answered, and every post that is due has gone."""
         await self._dispatcher.settle()
+        await self._courier.deliver_due()
 
     async def receive(self, request: web.Request) -> web.Response:
         try:

@@ -11,15 +11,15 @@ from bot.client import SlackClient
 from bot.commands import as_command, ask_for_suite, command_button, split_command, with_sharing
 from bot.conversation import Conversation
 from bot.feature import Feature, Handler, HomeSection, Outcome
-from bot.incoming import Incoming, Payload
-from bot.logs import cause, log, log_failure
+from bot.incoming import DOUBLE_CLICK, Incoming, Payload
+from bot.logs import cause, log_failure
 from bot.request import FieldError, Request, UnclearSuite
 from bot.surfaces import Message, home_view
 from heldout.config.slack import Role
-from heldout.errors import HeldoutError, Refused
+from heldout.errors import HeldoutError, Refused, StorageUnavailable
 from jobs.workspace import Workspace
+from vault import audit, outbox, receipts
 
-DOUBLE_CLICK = 2.0  # seconds
 HANDLER_THREADS = 3  # each busy thread takes turns at the interpreter with the loop that acknowledges
 SHUTDOWN_WAIT = 5.0
 
@@ -87,11 +87,14 @@ class Dispatcher:
             await conversation.show_problem(TOO_LATE if cause(error) == "expired_trigger_id" else BROKEN)
 
     async def _handle(self, incoming: Incoming, conversation: Conversation) -> None:
-        handler, words = self._route(incoming)
+        handler, words, post = await self._route(incoming)
         if handler is None:
             if incoming.kind == "reply":
                 return
             raise Refused("This is from another version of Heldout and no longer works. Try /heldout help.")
+        if not await self._is_first(incoming, handler):
+            await conversation.show(None)
+            return
         await self._authorise(incoming, handler)
         if handler.opens and not conversation.can_open_modal:  # a mention carries no trigger, but a click does
             way_in = command_button(handler.opens, incoming.text, style="primary")
@@ -100,7 +103,7 @@ class Dispatcher:
         if handler.opens:
             await conversation.open_modal(handler.opens)
         state = incoming.view.get("private_metadata", "")
-        request = Request(self._workspace, incoming.user, words, state, incoming.fields, incoming.ticked)
+        request = Request(self._workspace, incoming.user, words, state, incoming.fields, incoming.ticked, post)
         try:
             async for outcome in self._outcomes(handler, request):
                 if handler.shareable and isinstance(outcome, Message):
@@ -109,20 +112,36 @@ class Dispatcher:
         except UnclearSuite as unclear:
             await conversation.show(ask_for_suite(unclear, handler.name, words, self._features, self._workspace.config))
 
-    def _route(self, incoming: Incoming) -> tuple[Handler | None, str]:
+    async def _route(self, incoming: Incoming) -> tuple[Handler | None, str, outbox.Post | None]:
+        handlers, typed = self._features.handlers, incoming.message is None
+        if typed and incoming.channel and incoming.thread:
+            post = await asyncio.to_thread(outbox.post_at, self._workspace.vault, incoming.channel, incoming.thread)
+            handler = handlers.get(("reply", post.kind)) if post else None
+            if handler and handler.pattern and handler.pattern.match(incoming.text):
+                return handler, incoming.text, post
         if incoming.kind == "command":
-            return split_command(incoming.text, self._features)
+            return *split_command(incoming.text, self._features), None
         if incoming.kind in ("button", "form"):
-            return self._features.handlers.get((incoming.kind, incoming.name)), incoming.text
-        return None, ""
+            return handlers.get((incoming.kind, incoming.name)), incoming.text, None
+        return None, "", None
+
+    async def _is_first(self, incoming: Incoming, handler: Handler) -> bool:
+        """Whether no other server, nor this one before a restart, has taken the same act."""
+        if not incoming.repeats_for or (handler.opens and incoming.trigger):  # a trigger cannot wait for the vault
+            return True
+        vault = self._workspace.vault
+        try:
+            return await asyncio.to_thread(receipts.first_within, vault, incoming.key, incoming.repeats_for)
+        except StorageUnavailable:  # nothing can be written twice either, and a question can still be answered
+            return True
 
     async def _authorise(self, incoming: Incoming, handler: Handler) -> None:
-        if not await self._is_member(incoming):
-            log.info("Refused %s, of another workspace, the %s %s.", incoming.user, handler.kind, handler.name)
-            raise Refused(OUTSIDER)
-        if not self._workspace.config.slack.allows(incoming.user, handler.role):
-            log.info("Refused %s the %s %s.", incoming.user, handler.kind, handler.name)
-            raise Refused(_lacks(handler.role, incoming.user))
+        member = await self._is_member(incoming)
+        if member and self._workspace.config.slack.allows(incoming.user, handler.role):
+            return
+        attempt = {"team": incoming.team, handler.kind: handler.name}
+        await asyncio.to_thread(audit.record, self._workspace.vault, incoming.user, "refused", **attempt)
+        raise Refused(_lacks(handler.role, incoming.user) if member else OUTSIDER)
 
     async def _is_member(self, incoming: Incoming) -> bool:
         return incoming.team == (await self._client.identity()).team

@@ -12,13 +12,17 @@ from bot.blocks import Block
 from bot.request import Request
 from bot.surfaces import Message, Modal
 from heldout.config.slack import Role
+from jobs.workspace import Workspace
+from vault.outbox import Post
 
 Outcome = Message | Modal | None
 # Handlers are ordinary blocking functions, run on a thread. One that yields shows each outcome as it comes.
 Work = Callable[[Request], Outcome | Iterator[Outcome]]
+Renderer = Callable[[Workspace, Post], Message | None]
 Kind = Literal["command", "button", "form", "reply"]
 
 W = TypeVar("W", bound=Work)
+R = TypeVar("R", bound=Renderer)
 S = TypeVar("S", bound=Callable[[Request], Sequence[Block]])
 
 
@@ -46,6 +50,7 @@ class HomeSection:
 class Feature:
     handlers: dict[tuple[Kind, str], Handler] = field(default_factory=dict)
     home_sections: list[HomeSection] = field(default_factory=list)
+    renderers: dict[str, Renderer] = field(default_factory=dict)
 
     def command(
         self, name: str, role: Role, *, example: str, about: str, opens: str | None = None, shareable: bool = False
@@ -65,6 +70,16 @@ class Feature:
         compiled = re.compile(pattern, re.IGNORECASE | re.DOTALL)
         return lambda work: self._add(Handler("reply", post_kind, role, work, pattern=compiled), work)
 
+    def post(self, kind: str) -> Callable[[R], R]:
+        """Words the outbox's posts of this kind, when first sent and on each refresh. None sends nothing."""
+
+        def add(render: R) -> R:
+            if self.renderers.setdefault(kind, render) is not render:
+                raise ValueError(f"Two features word the post {kind!r}.")
+            return render
+
+        return add
+
     def home(self, role: Role, *, order: int) -> Callable[[S], S]:
         def add(build: S) -> S:
             self.home_sections.append(HomeSection(order, role, build))
@@ -75,6 +90,8 @@ class Feature:
     def include(self, other: "Feature") -> None:
         for handler in other.handlers.values():
             self._add(handler, handler.work)
+        for kind, render in other.renderers.items():
+            self.post(kind)(render)
         self.home_sections = sorted([*self.home_sections, *other.home_sections], key=lambda part: part.order)
 
     def _add(self, handler: Handler, work: W) -> W:

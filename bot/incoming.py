@@ -9,6 +9,9 @@ from typing import Any, Literal
 
 Payload = dict[str, Any]
 
+DOUBLE_CLICK = 2.0  # seconds
+EVENT_RETRIES = 86_400
+
 
 @dataclass(frozen=True, repr=False)
 class Incoming:
@@ -16,6 +19,7 @@ class Incoming:
     user: str
     team: str | None  # the person's own, which in a shared channel need not be ours
     key: str  # the same for a repeat of the same act
+    repeats_for: float = 0  # seconds within which a repeat may reach another server
     name: str = ""
     text: str = ""
     channel: str | None = None
@@ -69,6 +73,7 @@ def from_click(body: Payload) -> Incoming:
         "button",
         *_person(body),
         key=_key(body["user"]["id"], action["action_id"], action.get("value"), place),
+        repeats_for=DOUBLE_CLICK,
         name=action["action_id"].partition("#")[0],
         text=action.get("value", ""),
         channel=(body.get("channel") or {}).get("id"),
@@ -83,7 +88,7 @@ def from_click(body: Payload) -> Incoming:
 def from_submission(body: Payload) -> Incoming:
     view = body["view"]
     key = _key(body["user"]["id"], view["id"], view.get("hash"), view.get("state"))
-    return Incoming("form", *_person(body), key=key, name=view["callback_id"], view=view)
+    return Incoming("form", *_person(body), key=key, repeats_for=DOUBLE_CLICK, name=view["callback_id"], view=view)
 
 
 def from_event(body: Payload, bot_user: str) -> Incoming | None:
@@ -99,6 +104,7 @@ def from_event(body: Payload, bot_user: str) -> Incoming | None:
         event["user"],
         event.get("user_team") or event.get("team") or presumed,
         key=body["event_id"],
+        repeats_for=EVENT_RETRIES,
         text=_as_typed(text),
         channel=event.get("channel"),
         thread=event.get("thread_ts"),

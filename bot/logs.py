@@ -11,9 +11,10 @@ log = logging.getLogger("heldout.slack")
 
 def cause(error: BaseException) -> str:
     """Slack's error code, or the exception's class. Never its message."""
-    if isinstance(error, SlackApiError) and isinstance(data := getattr(error.response, "data", None), dict):
-        return str(data.get("error") or f"http_{error.response.status_code}")
-    return type(error).__name__
+    if not isinstance(error, SlackApiError):
+        return type(error).__name__
+    data = getattr(error.response, "data", None)
+    return str(data["error"]) if isinstance(data, dict) and "error" in data else "service_unavailable"
 
 
 def log_failure(what: str, error: BaseException) -> None:

@@ -7,6 +7,7 @@ from heldout.config.slack import Role
 from heldout.errors import BadInput
 from heldout.finding import find_suite
 from jobs.workspace import Workspace
+from vault.outbox import Post
 
 
 class UnclearSuite(Exception):
@@ -34,6 +35,7 @@ class Request:
     state: str = ""  # `Modal.state` of the modal that this came from
     fields: Mapping[str, str] = field(default_factory=dict)  # text inputs and choices; "" when left empty
     ticked: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # checkboxes
+    post: Post | None = None  # the one that heads the thread of a reply
 
     def holds(self, role: Role) -> bool:
         return self.workspace.config.slack.allows(self.user, role)

@@ -12,7 +12,6 @@ from bot.feature import Feature, all_features
 from bot.request import FieldError
 from bot.surfaces import Chart, Message, Modal
 from bot.text import markup
-from heldout.config import Config
 from heldout.config.slack import Role
 from heldout.errors import BadInput
 
@@ -79,19 +78,13 @@ def toy(monkeypatch):
 
 
 @pytest.fixture
-def team():
-    roles = {"channel": "C1", "custodians": ["U1"], "graders": ["U2"], "developers": ["U3"]}
-    return SimpleNamespace(config=Config.model_validate({"slack": roles}))
-
-
-@pytest.fixture
-def slack(toy, team, connect_slack):
-    return connect_slack(team)
+def slack(toy, slack_team, connect_slack):
+    return connect_slack(slack_team)
 
 
 @pytest.fixture(params=["socket", "http"])
-def either(request, toy, team, connect_slack):
-    return connect_slack(team, request.param)
+def either(request, toy, slack_team, connect_slack):
+    return connect_slack(slack_team, request.param)
 
 
 def test_a_modal_goes_from_click_to_submission_to_the_next_without_carrying_text_over(either, toy):
@@ -184,8 +177,8 @@ def test_a_slow_submission_is_acknowledged_in_time_and_loses_nothing(slack, toy,
     assert toy.acts == [("1", {"grade": "fail", "why": "better"})]
 
 
-def test_a_click_and_its_submission_may_reach_different_servers(slack, team, toy):
-    slack.servers.start(team)
+def test_a_click_and_its_submission_may_reach_different_servers(slack, slack_team, toy):
+    slack.servers.start(slack_team)
     grader = slack.person("U2")
     grader.command("toy-modal 5")
     grader.submit(grade="pass")
@@ -222,10 +215,10 @@ def test_a_chart_that_cannot_be_uploaded_does_not_hold_back_the_message(slack):
     assert slack.person("U9").command("toy-steps").text == "Drawn"
 
 
-def test_debug_logging_shows_neither_a_modals_text_nor_a_token(toy, team, connect_slack, caplog):
+def test_debug_logging_shows_neither_a_modals_text_nor_a_token(toy, slack_team, connect_slack, caplog):
     caplog.set_level(logging.DEBUG)
     for mode in ("socket", "http"):
-        slack = connect_slack(team, mode)
+        slack = connect_slack(slack_team, mode)
         grader = slack.person("U2")
         grader.command("toy-modal")
         grader.submit(grade="pass", why="crash")
@@ -233,3 +226,20 @@ def test_debug_logging_shows_neither_a_modals_text_nor_a_token(toy, team, connec
     assert "RuntimeError" in caplog.text
     assert MARKER not in caplog.text
     assert BOT_TOKEN not in caplog.text
+
+
+def test_a_retried_event_counts_once_even_after_a_restart(either, slack_team):
+    either.person("U9").mention("toy")
+    either.repeat()
+    either.servers.stop()
+    either.servers.start(slack_team, "http" if either.server.request_url else "socket")
+    either.repeat()
+    assert len(either.posts) == 1
+
+
+def test_a_double_click_that_reaches_two_servers_counts_once(slack, slack_team, toy):
+    slack.servers.start(slack_team)
+    custodian = slack.person("U1")
+    custodian.click(custodian.command("toy"), "Count")
+    slack.repeat()
+    assert toy.acts == ["U1"]

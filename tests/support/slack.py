@@ -7,6 +7,8 @@ from aiohttp import web
 
 from app.demo.slack import SlackStandIn
 from app.demo.slack_loop import Loopback
+from jobs.workspace import Workspace
+from vault.store import Vault, create_vault
 
 
 class Servers:
@@ -39,8 +41,24 @@ class Servers:
 
 
 @pytest.fixture
-def connect_slack():
+def slack_team(tmp_path):
+    """A workspace with no suites: U1 is its custodian, U2 a grader and U3 a developer."""
+    config, database, keyring = (
+        tmp_path / "heldout.yaml",
+        f"sqlite:///{tmp_path / 'team.db'}",
+        tmp_path / "team.keyring",
+    )
+    config.write_text("slack: {channel: C1, custodians: [U1], graders: [U2], developers: [U3]}\n")
+    create_vault(database, keyring)
+    workspace = Workspace(config, Vault(database, keyring), {})
+    yield workspace
+    workspace.vault.close()
+
+
+@pytest.fixture
+def connect_slack(monkeypatch):
     """`connect_slack(workspace, mode)` gives a stand-in. Blocks past Slack's limits fail the test."""
+    monkeypatch.setattr("bot.courier.PACE", 0)
     stand_ins = []
     with ExitStack() as stack:
 

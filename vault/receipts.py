@@ -1,0 +1,30 @@
+"""Making something happen once, across servers and restarts."""
+
+import time
+
+from sqlalchemy import delete
+from sqlmodel import col
+
+from vault.store import Vault, Writing
+from vault.tables import ReceiptRow
+
+_EXPIRING = "expiring:"  # for these, `at` is when the receipt lapses
+
+
+def first_time(writing: Writing, key: str) -> bool:
+    """The receipt is kept for good, if the transaction commits."""
+    return _take(writing, key, writing.now.timestamp())
+
+
+def first_within(vault: Vault, key: str, seconds: float) -> bool:
+    """For what is only ever repeated soon after, such as a click. It goes by the wall clock, as the repeats do."""
+    with vault.write() as writing:
+        now = time.time()
+        lapsed = delete(ReceiptRow).where(col(ReceiptRow.key).startswith(_EXPIRING), col(ReceiptRow.at) <= now)
+        writing.connection.execute(lapsed)
+        return _take(writing, _EXPIRING + key, now + seconds)
+
+
+def _take(writing: Writing, key: str, at: float) -> bool:
+    taking = writing.upsert(ReceiptRow).values(key=key, at=at).on_conflict_do_nothing().returning(ReceiptRow.key)
+    return writing.connection.execute(taking).first() is not None
