@@ -1,0 +1,1 @@
+"""Finding the identifiers in a case and replacing them."""

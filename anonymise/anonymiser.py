@@ -1,0 +1,120 @@
+"""Anonymising the cases of one import."""
+
+import secrets
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+import regex
+
+from anonymise import answers
+from anonymise.changes import ChangedText, Outcome
+from anonymise.detection import Detector
+from anonymise.folding import Folded, fold, key, script_of
+from anonymise.matter import Detected, Matter
+from anonymise.safeguards import find_problem
+from anonymise.texts import Place, rewrite, texts_of
+from heldout.case import Case, matter_digest
+from heldout.config.anonymising import Anonymising
+from heldout.errors import BadInput
+
+MAX_CHARACTERS = 10_000_000  # in one case
+_FOREIGN_WORD = regex.compile(r"[^\P{L}\p{Latin}\p{Common}]{2,}")
+
+
+class Anonymiser:
+    """Reads the cases once. `anonymise` is then quick, and a review can repeat it with other lists."""
+
+    def __init__(
+        self, cases: Sequence[Case], settings: Anonymising, on_progress: Callable[[int, int], None] | None = None
+    ) -> None:
+        self._cases, self._settings = cases, settings
+        self._salt = secrets.token_hex()
+        for index, case in enumerate(cases):
+            if sum(len(text) for text, _, _ in texts_of(case)) > MAX_CHARACTERS:
+                raise BadInput(
+                    f"{self.name_of(index)} is over the anonymiser's limit of {MAX_CHARACTERS:,} characters. "
+                    "Split it into smaller cases."
+                )
+        self._detector = Detector(settings)
+        self._detected = self._detect(on_progress or (lambda done, total: None))
+
+    def name_of(self, index: int) -> str:
+        return self._cases[index].origin or f"Case {index + 1}"
+
+    def _detect(self, on_progress: Callable[[int, int], None]) -> Detected:
+        owners = {text: index for index, case in enumerate(self._cases) for text, _, _ in texts_of(case) if text}
+        done, total = 0, sum(map(len, owners))
+
+        def advance(characters: int) -> None:
+            nonlocal done
+            done = min(done + characters, total)
+            on_progress(done, total)
+
+        detected: Detected = {}
+        for text, index in owners.items():
+            folded = Folded(text)
+            try:
+                detected[text] = (folded, self._detector.detect(folded.text, advance))
+            except TimeoutError:
+                raise BadInput(
+                    f"{self.name_of(index)} took too long to search, so nothing was anonymised. "
+                    "Remove any encoded data or long runs of symbols from it."
+                ) from None
+        return detected
+
+    def unread_scripts(self) -> list[str]:
+        """The scripts in these cases that the name model does not know, commonest first."""
+        words = (word[0] for folded, _ in self._detected.values() for word in _FOREIGN_WORD.finditer(folded.text))
+        scripts = Counter(script_of(word) for word in words if not self._detector.model.reads(word))
+        return [script for script, _ in scripts.most_common()]
+
+    def anonymise(self, keep: Sequence[str] = (), redact: Sequence[str] = ()) -> list[Outcome]:
+        """These lists add to the suite's and to each case's. The same lists give the same surrogates again."""
+        matters: dict[str | int, list[int]] = {}
+        for index, case in enumerate(self._cases):
+            matters.setdefault(matter_digest(case.matter) or index, []).append(index)
+        outcomes = {}
+        for indexes in matters.values():
+            matter = self._matter(indexes, keep, redact)
+            outcomes |= {index: _outcome(self._cases[index], matter) for index in indexes}
+        return [outcomes[index] for index in range(len(self._cases))]
+
+    def _matter(self, indexes: list[int], keep: Sequence[str], redact: Sequence[str]) -> Matter:
+        cases = [self._cases[index] for index in indexes]
+        texts = [text for case in cases for text in texts_of(case)]
+        redact = [*redact, *self._settings.redact, *(term for case in cases for term in case.redact)]
+        if not all(key(fold(term)) for term in redact):
+            raise BadInput("A term to redact has no letter or digit, so it would match nothing. Correct or remove it.")
+        return Matter(
+            {text: self._detected[text] for text, _, _ in texts if text},
+            answers=[text for text, place, _ in texts if place is Place.ANSWER],
+            keep=[*keep, *self._settings.keep, *(term for case in cases for term in case.keep)],
+            redact=redact,
+            vocabulary=self._detector.vocabulary,
+            salt=f"{self._salt} {indexes[0]}",
+        )
+
+
+def _outcome(original: Case, matter: Matter) -> Outcome:
+    changes = {(text, place): matter.change(text, place, label) for text, place, label in texts_of(original)}
+    inputs = [change for (_, place), change in changes.items() if place is Place.INPUT]
+    expected = [change for (_, place), change in changes.items() if place is Place.ANSWER]
+    has_unseen_answer = False
+    if any(change.replacements for change in (*inputs, *expected)):
+        before = answers.present([it.original for it in expected], [it.original for it in inputs])
+        after = answers.present([it.text for it in expected], [it.text for it in inputs])
+        for answer, was_there, is_there in zip(expected, before, after, strict=True):
+            if was_there and not is_there:
+                changes[answer.original, Place.ANSWER] = answers.follow(answer, inputs)
+            has_unseen_answer |= not (was_there or is_there) and _is_mostly_replaced(answer, inputs)
+    case = rewrite(original, lambda text, place, _: changes[text, place].text)
+    doubts = [doubt for text, place in changes if place is not Place.KEY for doubt in matter.doubts(text)]
+    changed = [change for change in changes.values() if change.replacements]
+    return Outcome(original, case, changed, doubts, find_problem(original, case, matter), has_unseen_answer)
+
+
+def _is_mostly_replaced(answer: ChangedText, inputs: list[ChangedText]) -> bool:
+    """By surrogates that the input does not show, even in another form."""
+    shown = {key(word) for text in inputs for it in text.replacements for word in it.surrogate.split()}
+    unseen = [it for it in answer.replacements if not shown & set(map(key, it.surrogate.split()))]
+    return sum(len(it.original) for it in unseen) > len(answer.original) / 2

@@ -1,0 +1,64 @@
+"""What anonymising did to a case. These hold originals, so they print nothing and are never stored."""
+
+from dataclasses import dataclass
+
+from anonymise.folding import WORD, Folded, in_digits_of
+from anonymise.spans import Kind, Span
+from anonymise.surrogates.mapping import Mapping
+from heldout.case import Case
+
+
+@dataclass(frozen=True, repr=False)
+class Replacement:
+    start: int  # in the original text
+    end: int
+    kind: Kind
+    original: str
+    surrogate: str
+
+
+@dataclass(frozen=True, repr=False)
+class ChangedText:
+    label: str
+    original: str
+    replacements: list[Replacement]
+
+    @property
+    def text(self) -> str:
+        return _splice(self.original, [(it.start, it.end, it.surrogate) for it in self.replacements])
+
+
+@dataclass(frozen=True, repr=False)
+class Doubt:
+    name: str
+    replaced: bool
+
+
+@dataclass(frozen=True, repr=False)
+class Outcome:
+    original: Case
+    case: Case
+    changes: list[ChangedText]
+    doubts: list[Doubt]
+    problem: str | None  # why the case must not be sealed
+    has_unseen_answer: bool  # an answer was replaced that the input does not hold, so no model can give it
+
+
+def replace(folded: Folded, span: Span, mapping: Mapping) -> Replacement:
+    start, end = folded.locate(span.start, span.end)
+    edits = []
+    words = WORD.finditer(folded.text, span.start, span.end)
+    for word, other in zip(words, mapping.words_for(span.of(folded.text), span.kind), strict=True):
+        if other != word[0]:
+            first, last = folded.locate(*word.span())
+            edits.append((first - start, last - start, in_digits_of(folded.original[first:last], other)))
+    original = folded.original[start:end]
+    return Replacement(start, end, span.kind, original, _splice(original, edits))
+
+
+def _splice(text: str, edits: list[tuple[int, int, str]]) -> str:
+    pieces, position = [], 0
+    for start, end, new in edits:
+        pieces += [text[position:start], new]
+        position = end
+    return "".join([*pieces, text[position:]])

@@ -1,0 +1,24 @@
+"""Check digits, for recognising a real number and for giving its surrogate a valid one."""
+
+
+def passes_luhn(digits: str) -> bool:
+    values = [int(digit) for digit in reversed(digits)]
+    return (sum(values[::2]) + sum(sum(divmod(2 * value, 10)) for value in values[1::2])) % 10 == 0
+
+
+def is_iranian_national_code(digits: str) -> bool:
+    if len(digits) != 10 or not digits.isdecimal():
+        return False
+    remainder = sum(int(digit) * (10 - place) for place, digit in enumerate(digits[:9])) % 11
+    return int(digits[9]) == (remainder if remainder < 2 else 11 - remainder)
+
+
+def is_nhs_number(digits: str) -> bool:
+    if len(digits) != 10 or not digits.isdecimal():
+        return False
+    return sum(int(digit) * (10 - place) for place, digit in enumerate(digits)) % 11 == 0
+
+
+def iban_check_digits(country: str, account: str) -> str:
+    number = "".join(str(int(character, 36)) for character in f"{account}{country}00")
+    return f"{98 - int(number) % 97:02}"

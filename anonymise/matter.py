@@ -1,0 +1,129 @@
+"""One mapping over every text of the cases that share a matter."""
+
+from collections.abc import Iterable, Iterator
+
+import regex
+
+from anonymise.changes import ChangedText, Doubt, Replacement, replace
+from anonymise.folding import WORD, Folded, fold, key
+from anonymise.propagation import Originals
+from anonymise.protected import citations
+from anonymise.spans import REPLACE_FROM, SURE_FROM, WORDED, Kind, Ranges, Span, merge
+from anonymise.surrogates.mapping import Mapping
+from anonymise.terms import Terms
+from anonymise.texts import Place
+from anonymise.vocabulary import Vocabulary, is_title
+
+SHORT_ANSWER = 2  # characters; "4" or "B" can be inside an identifier by chance
+_WORD_BEFORE = regex.compile(r"(?r)(\p{L}{2,12})\.? ?")
+_TRIMMED = regex.compile(r"(?s)[\p{L}\d](?:.*[\p{L}\p{M}\d])?")
+
+Detected = dict[str, tuple[Folded, list[Span]]]
+
+
+class Matter:
+    def __init__(
+        self,
+        detected: Detected,
+        *,
+        answers: Iterable[str],
+        keep: Iterable[str],
+        redact: Iterable[str],
+        vocabulary: Vocabulary,
+        salt: str,
+    ) -> None:
+        self._folded = {text: folded for text, (folded, _) in detected.items()}
+        self._vocabulary = vocabulary
+        demanded = [(fold(term), Kind.TERM) for term in redact]
+        self._demanded = Terms(key(term) for term, _ in demanded)
+        self._kept = Terms(key(fold(term)) for term in keep)
+        self._cited = {word for folded in self._folded.values() for word in _cited_words(folded.text)}
+        self._candidates = {text: self._screened(folded.text, spans) for text, (folded, spans) in detected.items()}
+        found = [(span.of(folded), span.kind) for folded, span in self._accepted()]
+        self._originals = Originals([*found, *demanded], vocabulary)
+        taken = {key(word) for folded in self._folded.values() for word in set(WORD.findall(folded.text))}
+        pinned = {short for answer in answers if len(short := key(fold(answer))) <= SHORT_ANSWER}
+        self._mapping = Mapping(salt, vocabulary, taken | {key(text) for text, _ in found}, pinned)
+        self._introduce_people()
+        self._replacements: dict[str, list[Replacement]] = {}
+
+    def _screened(self, folded: str, spans: list[Span]) -> list[Span]:
+        """Without what the team keeps. The parties to cited cases stay too, though some are worth a second look."""
+        reported = Ranges((start, end) for start, end, is_reported in citations(folded) if is_reported)
+        screened = []
+        for span in self._without_kept(folded, spans):
+            if span.kind in (Kind.PERSON, Kind.ORGANISATION) and not _title_before(folded, span):
+                if reported.cover(span):
+                    continue
+                if key(span.of(folded)) in self._cited:
+                    span = span._replace(score=min(span.score, REPLACE_FROM / 2))
+            screened.append(span)
+        return screened
+
+    def _without_kept(self, folded: str, spans: Iterable[Span]) -> Iterator[Span]:
+        kept = Ranges((start, end) for start, end, _ in self._kept.find(folded))
+        for span in spans:
+            if not kept.touch(span):
+                yield span
+                continue
+            rest = [word for part in kept.outside(span) if (word := _TRIMMED.search(folded, part.start, part.end))]
+            if span.kind in WORDED:
+                yield from (span._replace(start=word.start(), end=word.end()) for word in rest)
+            elif rest:  # keeping Acme does not keep sara@acme.example
+                yield span
+
+    def _accepted(self) -> Iterator[tuple[str, Span]]:
+        for text, spans in self._candidates.items():
+            accepted = [span for span in spans if span.score >= REPLACE_FROM]
+            addresses = Ranges(span[:2] for span in accepted if span.kind is Kind.ADDRESS)
+            for span in sorted(accepted):
+                # The Victoria of Victoria Road is nobody, and must not spread as a name.
+                if not (span.kind is Kind.PERSON and addresses.cover(span)):
+                    yield self._folded[text].text, span
+
+    def _introduce_people(self) -> None:
+        people = [
+            (span.of(text), _title_before(text, span)) for text, span in self._accepted() if span.kind is Kind.PERSON
+        ]
+        for name, title in sorted(dict.fromkeys(people), key=lambda person: (" " not in person[0], not person[1])):
+            self._mapping.names.introduce(name, title)
+
+    def occurrences(self, folded: str, detected: Iterable[Span] = ()) -> list[Span]:
+        """Every identifier of this matter in the text. A term to redact wins over a term to keep."""
+        demanded = [Span(start, end, Kind.TERM) for start, end, _ in self._demanded.find(folded)]
+        return [*self._without_kept(folded, [*detected, *self._originals.find(folded)]), *demanded]
+
+    def is_field_name(self, text: str, place: Place) -> bool:
+        """Mr Price does not rename the field "Price", which the suite's settings refer to."""
+        return place is Place.KEY and all(map(self._vocabulary.is_ordinary, WORD.findall(text)))
+
+    def change(self, text: str, place: Place, label: str) -> ChangedText:
+        if self.is_field_name(text, place):
+            return ChangedText(label, text, [])
+        if text not in self._replacements:
+            folded = self._folded.get(text) or Folded(text)
+            detected = [span for span in self._candidates.get(text, ()) if span.score >= REPLACE_FROM]
+            spans = merge(self.occurrences(folded.text, detected))
+            self._replacements[text] = [replace(folded, span, self._mapping) for span in spans]
+        return ChangedText(label, text, self._replacements[text])
+
+    def doubts(self, text: str) -> Iterator[Doubt]:
+        if not (candidates := self._candidates.get(text)):
+            return
+        folded = self._folded[text]
+        sure = Ranges(span[:2] for span in candidates if span.score >= SURE_FROM)
+        replaced = Ranges((it.start, it.end) for it in self._replacements[text])
+        for span in candidates:
+            if not sure.cover(span):
+                start, end = folded.locate(span.start, span.end)
+                yield Doubt(text[start:end], replaced.cover(span._replace(start=start, end=end)))
+
+
+def _title_before(folded: str, span: Span) -> str:
+    word = _WORD_BEFORE.match(folded, max(0, span.start - 16), span.start)
+    return str(word[1]) if word and is_title(word[1]) else ""
+
+
+def _cited_words(folded: str) -> Iterator[str]:
+    for start, end, _ in citations(folded):
+        yield from map(key, WORD.findall(folded, start, end))

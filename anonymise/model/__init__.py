@@ -1,0 +1,1 @@
+"""The name model: fetching it, converting it and running it."""

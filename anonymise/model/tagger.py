@@ -1,0 +1,110 @@
+"""Running the name model over text of any length."""
+
+import json
+from collections import Counter
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import onnxruntime
+import regex
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from anonymise.folding import script_of
+from anonymise.model.cache import converted
+from heldout.errors import BadInput, HeldoutError
+
+_WINDOW = 192  # tokens; attention's cost grows with the square of this
+_MARGIN = 12  # tokens at a window's edge, which the next window sees with more context
+_PIECES_IN_A_KNOWN_SCRIPT = 500
+_LABELS = (("PER", "PERS", "PERSON"), ("ORG", "ORGANIZATION", "ORGANISATION"), ("LOC", "LOCATION", "GPE"))
+_WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*")
+
+
+class Tagged(NamedTuple):
+    """A word, and the model's probability that it is part of each kind of name."""
+
+    start: int
+    end: int
+    person: float
+    organisation: float
+    place: float
+
+
+class NameModel:
+    def __init__(self, folder: Path) -> None:
+        labels = json.loads((folder / "config.json").read_bytes())["id2label"]
+        kinds = [regex.sub(r"^[BIESLU][-_]", "", labels[str(index)].upper()) for index in range(len(labels))]
+        self._label_kinds = np.array([[kind in names for names in _LABELS] for kind in kinds], dtype=np.float32)
+        if not self._label_kinds[:, 0].any():
+            raise LookupError("it has no label for people, such as B-PER")
+        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self._tokenizer.no_truncation()
+        self._tokenizer.no_padding()
+        self._opening, self._closing = self._tokenizer.encode("").ids
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 3
+        onnxruntime.disable_telemetry_events()
+        self._session = onnxruntime.InferenceSession(folder / "model.onnx", options, ["CPUExecutionProvider"])
+        pieces = (piece.lstrip("#▁Ġ") for piece in self._tokenizer.get_vocab())
+        scripts = Counter(script_of(piece) for piece in pieces if piece.isalpha())
+        self._scripts = {script for script, size in scripts.items() if size >= _PIECES_IN_A_KNOWN_SCRIPT}
+        self.cased = self._pieces("Word") != self._pieces("word")
+        self.knows = lru_cache(maxsize=100_000)(self._knows)
+
+    def _pieces(self, word: str) -> list[str]:
+        return list(self._tokenizer.encode(f" {word}", add_special_tokens=False).tokens)
+
+    def _knows(self, word: str) -> bool:
+        """Whether the word, spelt just so, was frequent enough to earn a place in the model's vocabulary."""
+        pieces = self._pieces(word)
+        return len(pieces) == 1 and pieces[0] not in ("[UNK]", "<unk>")
+
+    def reads(self, word: str) -> bool:
+        """Whether the vocabulary has more than single letters of the word's script."""
+        return script_of(word) in self._scripts
+
+    def logits(self, ids: list[int]) -> NDArray[np.float32]:
+        framed = np.array([[self._opening, *ids, self._closing]], dtype=np.int64)
+        positions = np.arange(framed.size, dtype=np.int64)[None]
+        return np.asarray(self._session.run(None, {"ids": framed, "positions": positions})[0][0, 1:-1])
+
+    def tag(self, text: str) -> list[Tagged]:
+        words = [word.span() for word in _WORD.finditer(text)]
+        if not words:
+            return []
+        encoding = self._tokenizer.encode(text, add_special_tokens=False)
+        chances = self._chances(encoding.ids)
+        starts, ends = np.array(encoding.offsets).reshape(-1, 2).T
+        firsts = np.searchsorted(ends, [start for start, _ in words], side="right")
+        lasts = np.searchsorted(starts, [end for _, end in words], side="left")
+        totals = np.vstack([np.zeros(len(_LABELS)), chances.cumsum(axis=0, dtype=np.float64)])
+        means = (totals[lasts] - totals[firsts]) / np.maximum(lasts - firsts, 1)[:, None]
+        return [Tagged(*word, *mean) for word, mean in zip(words, means.tolist(), strict=True)]
+
+    def _chances(self, ids: list[int]) -> NDArray[np.float32]:
+        chances = np.zeros((len(ids), len(_LABELS)), dtype=np.float32)
+        for start in range(0, max(len(ids) - 2 * _MARGIN, 1), _WINDOW - 2 * _MARGIN):
+            logits = self.logits(ids[start : start + _WINDOW])
+            odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+            window = (odds / odds.sum(axis=1, keepdims=True)) @ self._label_kinds
+            skip = _MARGIN if start else 0
+            chances[start + skip : start + len(window)] = window[skip:]
+        return chances
+
+
+@cache
+def load_name_model(name: str) -> NameModel:
+    try:
+        return NameModel(converted(name))
+    except HeldoutError:
+        raise
+    except Exception as error:  # the hub, safetensors, tokenizers and onnxruntime share no narrower base
+        cause = f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0][:160]}"
+        raise BadInput(
+            f"The name model {name!r} could not be loaded, so nothing was anonymised ({cause}). "
+            "Check the connection to Hugging Face, or set `anonymise.name_model` to a folder that holds the model."
+        ) from None

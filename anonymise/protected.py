@@ -1,0 +1,49 @@
+"""What looks like an identifier and must stay: amounts, dates and the parties to cited cases."""
+
+from collections.abc import Iterator
+
+import regex
+
+from anonymise.words import any_of
+
+MONTH = (
+    r"(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?|Oct(?:ober)?"
+    r"|Nov(?:ember)?|Dec(?:ember)?|فروردین|اردیبهشت|خرداد|تیر|مرداد|شهریور|مهر|آبان|آذر|دی|بهمن|اسفند)"
+)
+_DAY = r"(?:[12]\d|3[01]|0?[1-9])"
+_YEAR = r"(?:1[3-9]|20)\d\d"
+FULL_DATE = (
+    rf"(?<![\w/.-])(?i:{_YEAR}(?P<a>[-/.]){_DAY}(?P=a){_DAY}|{_DAY}(?P<b>[-/.]){_DAY}(?P=b)(?:{_YEAR}|\d\d)"
+    rf"|{_DAY}(?:st|nd|rd|th)?(?: of |[ -]){MONTH}(?: ماه)?[ ,.-]{{1,2}}{_YEAR}"
+    rf"|{MONTH}\.? {_DAY}(?:st|nd|rd|th)?,? {_YEAR})(?!\d|[-/.]\d)"
+)
+_PART_OF_DATE = rf"\b(?i:{_DAY}(?:st|nd|rd|th)? (?:of )?{MONTH}|{MONTH}\.?,? (?:{_YEAR}|{_DAY}(?:st|nd|rd|th)?))\b"
+_CURRENCY = rf"(?:\p{{Sc}}|(?<!\p{{L}})(?i:{any_of('currencies')})(?!\p{{L}}))"
+_FIGURE = r"\d{1,20}(?:[,.' ]\d{3}(?!\d)){0,6}(?:[.,]\d{1,2}(?!\d))?"
+_AMOUNT = (
+    rf"{_CURRENCY} ?{_FIGURE}(?![\d-])|(?<![\d-]){_FIGURE} ?(?:{_CURRENCY}(?! ?\d)|%)"
+    r"|(?<![\d.,])(?:\d{1,3}(?:,\d{3}){1,6}(?:\.\d{1,2})?|\d{1,15}\.\d\d)(?![.,-]?\d)"
+)
+_FIGURES = regex.compile(f"{FULL_DATE}|{_PART_OF_DATE}|{_AMOUNT}")
+
+_PARTY_WORD = r"(?!(?:Mrs?|Ms|Miss|Dr)\b)\p{Lu}[\p{L}'&-]{0,30}\.?"
+_PARTY = rf"{_PARTY_WORD}(?:,? (?:(?:and|of|the|&|de|van|ex rel\.) ){{0,2}}{_PARTY_WORD}){{0,5}}"
+_LOWER_CASE_PARTY = r"[\p{L}'&-]{1,30}\.?(?: [\p{L}'&-]{1,30}\.?){0,2}"
+_REPORT = r",? ?(?:\[GC\],? )?(?:[\[(]\d{4}[\])]|,? ?\d{1,4} \p{L}[\p{L}\d. ]{0,16} \d{1,5}|\((?:dec|no)\.|nos?\. \d|supra|cited)"
+_VERSUS = regex.compile(r" (?:v|vs|V)\.? |\b(?i:in re|ex parte) ")
+_CLAIMANT = regex.compile(rf"(?r)\b{_PARTY}")
+_ANY_CLAIMANT = regex.compile(rf"(?r)\b{_LOWER_CASE_PARTY}")
+_DEFENDANT = regex.compile(rf"(?:the )?{_PARTY}(?P<report>{_REPORT})?|{_LOWER_CASE_PARTY}(?P<report>{_REPORT})?")
+
+
+def amounts_and_dates(text: str) -> list[tuple[int, int]]:
+    return [match.span() for match in _FIGURES.finditer(text)]
+
+
+def citations(text: str) -> Iterator[tuple[int, int, bool]]:
+    """Each "A v B", and whether a law report follows it. Without one it may be the team's own matter."""
+    for versus in _VERSUS.finditer(text):
+        if defendant := _DEFENDANT.match(text, versus.end()):
+            before = (text, max(0, versus.start() - 200), versus.start())
+            claimant = _CLAIMANT.match(*before) or _ANY_CLAIMANT.match(*before)
+            yield (claimant or versus).start(), defendant.end(), bool(defendant["report"])

@@ -1,0 +1,1 @@
+"""What Presidio is given to look for. Every recogniser reads folded text."""

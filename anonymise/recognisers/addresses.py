@@ -1,0 +1,129 @@
+"""Street addresses and postcodes. A pattern finds the street; the address then grows over its town and region."""
+
+from collections.abc import Iterator
+
+import regex
+
+from anonymise.folding import key
+from anonymise.protected import amounts_and_dates
+from anonymise.recognisers.base import Rule, together
+from anonymise.spans import Kind, Ranges, Span, merge
+from anonymise.vocabulary import Vocabulary, is_never_a_name
+from anonymise.words import any_of, country_words, listed
+
+_HOUSE = r"(?<![\w.,/:$£€§-])\d{1,5}[A-Za-z]?(?:[-/]\d{1,4}[A-Za-z]?)?(?!\w|[.,:]\d)"
+_NAME = r"(?:\p{Lu}[\p{L}'-]{0,30}\.?|\d{1,3}(?:st|nd|rd|th))"
+_NAMES = rf"{_NAME}(?: (?:{any_of('place joiners')} ){{0,2}}{_NAME}){{0,3}}"
+_ANY_NAMES = r"(?:[\p{L}'-]{1,30}\.? ){1,4}"
+_UNIT = r"(?i:apt|apartment|suite|ste|flat|unit)\.? #?\d{1,5}[A-Za-z]?\b"
+_CUE = (
+    r"(?i:\baddress(?:es)?\b[^\n\d:]{0,40}?(?: is|:| to)|\b(?:live[sd]?|living|reside[sd]?|residing|located|situated) (?:at|in|on)"
+    r"|\b(?:sen[dt]|ship(?:ped)?|deliver(?:ed)?|return(?:ed)?|mail(?:ed)?)\b[^\n\d.]{0,16} to"
+    r"|\b(?:meet \w{2,4}|arrived?|is|are) (?:at|on))[\s\"]{1,12}"
+)
+_LOWER_CASE_ENDINGS = r"(?:street|road|avenue|lane|drive|crescent|terrace|boulevard|rd|ave)"
+_STREETS = together(
+    *(
+        Rule(Kind.ADDRESS, pattern)
+        for pattern in (
+            rf"{_HOUSE},? {_NAMES} (?=\p{{Lu}})(?i:{any_of('street endings')})\b",
+            rf"{_HOUSE},? {_ANY_NAMES}{_LOWER_CASE_ENDINGS}\b",
+            rf"{_HOUSE},? (?!via )(?i:{any_of('street openings')})\.? (?:{any_of('place joiners')} ){{0,2}}[\p{{L}}'-]{{2,30}}",
+            rf"\b(?!via )(?i:{any_of('street openings')})\.? (?:{any_of('place joiners')} ){{0,2}}{_NAMES},? {_HOUSE}",
+            rf"\b(?i:jalan|jln|lorong|persiaran)\.? {_NAME}",
+            rf"\b(?:\p{{Lu}}[\p{{L}}'.-]{{1,30}} ){{0,2}}(?:\p{{Lu}}[\p{{L}}-]{{1,30}} ?|\p{{Ll}}{{4,30}})"
+            rf"(?i:{any_of('street joins')})\.? {_HOUSE}",
+            r"\b(?i:p\.? ?o\.? box|post office box|postfach|(?:psc|unit) \d{1,5},? box) \d{1,6}\b",
+            r"\b(?i:(?:usns|usnv|uss|uscgc) [\p{L}'-]{2,30}\s)?(?i:[adf]po a[aep]) \d{5}\b",
+            rf"{_HOUSE} (?:[\p{{L}}'.-]{{1,30}} ){{1,5}}(?:{_HOUSE}\.?)?[\s,>]{{0,4}}{_UNIT}",
+            rf"\b{_UNIT},? {_HOUSE} {_NAMES}",
+            rf"\b(?i:the corner of) (?:{_HOUSE} )?(?:\p{{L}}{{1,3}}\. )?{_NAMES}(?: \p{{Ll}}{{1,8}}\.?)?(?: {_HOUSE}\.?)?"
+            rf" and (?:\p{{Ll}}{{2,3}} )?{_NAMES}",
+            rf"{_CUE}(?P<it>{_HOUSE},? (?:{_HOUSE} )?{_NAMES}|(?:{_HOUSE} )?{_NAMES} {_HOUSE})",
+            rf"(?m)^[> ]{{0,4}}(?P<it>{_HOUSE} {_NAMES} {_HOUSE})\.?$",
+        )
+    )
+)
+find_postcodes = together(
+    Rule(Kind.POSTCODE, r"\b[A-PR-UWYZ][A-HK-Y]?\d[A-Z\d]? \d[ABD-HJLNP-UW-Z]{2}\b(?<![GMT]B|\d(?:ST|ND|RD|TH))"),
+    Rule(Kind.POSTCODE, r"\b[ABCEGHJ-NPRSTVXY]\d[A-Z] \d[A-Z]\d\b"),
+    Rule(Kind.POSTCODE, r"\p{Ll}, (?!ID|NO)[A-Z]{2} (?P<it>\d{5}(?:-\d{4})?)\b(?![.,]\d)"),
+    Rule(
+        Kind.POSTCODE,
+        r"(?i:\b(?:zip|post(?:al)?)[ _]?code|\bzip|کد ?پستی)[\s:=\"]{1,6}(?:is )?"
+        r"(?P<it>(?i:[a-z]{1,2}\d[a-z\d]? ?\d[a-z]{2})|\d{3,10}(?:[ -]\d{2,5})?(?: [A-Z]{2})?)\b",
+    ),
+)
+
+_BEFORE = regex.compile(
+    rf"(?r)(?:\b(?:{_UNIT}|(?i:no|lot)[.:]? ?{_HOUSE}|(?i:no|lot)\.?)[\s,]{{1,2}}|{_HOUSE},? ){{1,3}}"
+)
+_PART = regex.compile(r"(?P<gap>\.?[ ,>()]{0,4}(?:\n[ ,>]{0,4})?)(?P<word>[\p{L}\d∆][\p{L}\p{M}\d∆'/&-]{0,40})")
+_REST_OF_LINE = regex.compile(r"[^\n]{0,80}")
+_LABEL = regex.compile(r"\.? ?(?:\p{L}{2,8}\.? ?)?[:@]")
+_ABBREVIATION = regex.compile(r"(?r)\b(?i:apt|ste|no|u|ul|rkp|krt|str|\p{L})")
+_MOST_PARTS = 16
+
+
+class Addresses:
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._vocabulary = vocabulary
+
+    def __call__(self, text: str) -> Iterator[Span]:
+        streets = [street for street in _STREETS(text) if self._names_a_street(street.of(text))]
+        figures = Ranges(amounts_and_dates(text) if streets else [])
+        for street in merge(street for street in streets if not figures.touch(street)):
+            before = _BEFORE.match(text, max(0, street.start - 60), street.start)
+            start = before.start() if before and not figures.touch(Span(*before.span(), street.kind)) else street.start
+            yield street._replace(start=start, end=self._end(text, street, figures))
+
+    def _names_a_street(self, found: str) -> bool:
+        """Rules out "3 High Court", "2 hours by road" and "Article 5"."""
+        words = [word for word in regex.findall(r"\p{L}{2,}", found) if key(word) not in ("the", "corner", "of", "and")]
+        if any(key(word) in listed("not streets") for word in words):
+            return False
+        if any(word.islower() and key(word) in listed("grammar") - listed("place joiners") for word in words):
+            return False
+        marks_a_street = listed("street endings", "street openings", "units") - {"court", "way", "point", "view", "no"}
+        return any(key(word) in marks_a_street or not self._vocabulary.is_ordinary(word) for word in words)
+
+    def _end(self, text: str, street: Span, figures: Ranges) -> int:
+        end, in_lower_case = street.end, street.of(text).islower()
+        position = end
+        for _ in range(_MOST_PARTS):
+            part = _PART.match(text, position)
+            if not part or figures.touch(Span(*part.span("word"), street.kind)) or not self._joins(text, part):
+                break
+            position = part.end()
+            if part["word"] in listed("place joiners"):
+                continue
+            if not self._is_place(part["word"], in_lower_case, is_listed="," in part["gap"]):
+                break
+            end = position
+        return end
+
+    def _joins(self, text: str, part: regex.Match[str]) -> bool:
+        """Whether this part continues the address, and does not start a sentence, a label or an unrelated line."""
+        if not part["gap"] or (_LABEL.match(text, part.end()) and not part["word"].isdecimal()):
+            return False
+        is_unit = key(part["word"]) in listed("units") - {"no"}
+        if part["gap"].startswith(".") and not is_unit and not part["word"][0].isdecimal() and "," not in part["gap"]:
+            return bool(_ABBREVIATION.match(text, max(0, part.start() - 8), part.start())) and "\n" not in part["gap"]
+        if "\n" not in part["gap"] or is_unit:
+            return True
+        line = _REST_OF_LINE.match(text, part.start("word"))[0]
+        words = regex.findall(r"[\p{L}\d]+", regex.split(r"[.?!](?: |$)| (?:after|in|last|for|by) ", line)[0])
+        return len(words) <= 8 and ":" not in line and all(self._is_place(word, True, False) for word in words)
+
+    def _is_place(self, word: str, in_lower_case: bool, is_listed: bool) -> bool:
+        if any(map(str.isdecimal, word)):
+            return sum(map(str.isdecimal, word)) <= 6 or bool(regex.fullmatch(r"\d{5}-\d{3,4}", word))
+        if word == "nan" or (len(word) == 2 and word.isupper()):  # an empty cell, as pandas writes it; a state
+            return True
+        if word.islower() and not in_lower_case:
+            return False
+        if key(word) in listed("place words", "units", "street endings", "place joiners") | country_words():
+            return True
+        if is_never_a_name(word) or key(word) in listed("calendar", "company forms"):
+            return False
+        return not self._vocabulary.is_ordinary(word) or (is_listed and word.istitle())

@@ -1,0 +1,111 @@
+"""Names that their surroundings give away: a title, a field label, a greeting or a bank's payment code."""
+
+from collections.abc import Iterator
+
+import regex
+
+from anonymise.folding import key
+from anonymise.spans import Kind, Span
+from anonymise.vocabulary import Vocabulary, is_never_a_name, is_particle
+from anonymise.words import any_of, is_given_name, is_known_name, listed
+
+_TITLE = any_of("male titles", "female titles", "other titles")
+_PERSON = (
+    r"(?:(?:first|last|given|family|middle|maiden|full|father'?s?|mother'?s?|spouse|employee|customer|client|patient|staff"
+    r"|account|contact|holder|tenant|applicant)[ _]?name|surname|forename|(?<![\p{L}_] ?)name|employee|patient|payee"
+    r"|beneficiary|(?:account|card|policy) ?holder|cashier|salesperson|attn|attention|next of kin|witness"
+    r"|(?:signed|served|prepared|approved|reviewed) by)"
+)
+_AFTER_TITLE = regex.compile(rf"\b(?:(?:{_TITLE}|MRS?|MISS|DR|mrs?)(?:\. ?| )|(?:ms|dr|MS)\. ){{1,3}}")
+_AFTER_LABEL = regex.compile(
+    rf"(?i:(?<!\p{{L}}){_PERSON})[\"*]{{0,2}}[ \n]?[:=|\t][ \t\"*]{{0,24}}(?:(?<=\n:)\n)?(?!{_TITLE}\b)"
+    r"|(?i:\b(?:my|his|her|your|whose) (?:\w{4,6} )?name(?: is| was|'s|\?)|\bname on the account is) |/s/ ?"
+)
+_AFTER_HINT = regex.compile(
+    r"(?i:\b(?:dear|hi|hello|thanks|named|called|call me|i am|i'm|says|said|c/o|regards|sincerely|cheers)),?\s{1,2}"
+    r"|(?m:^(?:From|To|Cc): )"
+)
+_AFTER_PAYMENT = regex.compile(
+    rf"\b(?i:(?:{any_of('payment codes')}(?: (?:out|in|to|from|credit|debit|payment|transfer)){{0,3}}"
+    r"|(?:transfer|payment|paid) (?:to|from)):?) {1,8}"
+)
+_PART = regex.compile(
+    r"(?:(?P<initial>\p{Lu})(?:\.-?|(?= \p{Lu})|\b(?!'))|(?P<word>\p{L}{1,30}(?:['-]\p{L}{2,30}){0,3}))"
+)
+_COMPANY_AHEAD = regex.compile(
+    rf"(?: [\p{{Lu}}&][\p{{L}}.]{{0,20}}){{0,3}},? (?=\p{{Lu}})(?i:{any_of('company forms')})\b"
+)
+_LABEL_AHEAD = regex.compile(r" ?:")
+_MOST_PARTS = 7
+
+
+def is_company(text: str, end: int) -> bool:
+    """Whether the name that ends here runs on into "Ltd" or the like."""
+    return bool(_COMPANY_AHEAD.match(text, end))
+
+
+class Cues:
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._vocabulary = vocabulary
+
+    def __call__(self, text: str) -> Iterator[Span]:
+        for cue, is_name, score in (
+            (_AFTER_TITLE, self._fits_a_title, 0.95),
+            (_AFTER_LABEL, self._fits_a_label, 0.9),
+            (_AFTER_HINT, self._fits_a_hint, 0.8),
+            (_AFTER_PAYMENT, self._fits_a_payee, 0.8),
+        ):
+            for match in cue.finditer(text):
+                parts = self._name_at(text, match.end(), is_certain=cue in (_AFTER_TITLE, _AFTER_LABEL))
+                if parts and is_name([part[0] for part in parts], match[0]) and not is_company(text, parts[-1].end()):
+                    yield Span(match.end(), parts[-1].end(), Kind.PERSON, score)
+
+    def _name_at(self, text: str, position: int, is_certain: bool) -> list[regex.Match[str]]:
+        parts: list[regex.Match[str]] = []
+        while len(parts) < _MOST_PARTS and (part := _PART.match(text, position)):
+            if part["word"] and not self._continues(part, parts, is_certain):
+                break
+            parts.append(part)
+            position = part.end() + (text[part.end() : part.end() + 1] == " ")
+        while parts and parts[-1][0].islower() and is_particle(parts[-1][0]):
+            parts.pop()
+        return parts
+
+    def _continues(self, part: regex.Match[str], before: list[regex.Match[str]], is_certain: bool) -> bool:
+        word, earlier = part["word"], [it["word"] for it in before if it["word"] and not is_particle(it["word"])]
+        if is_particle(word):
+            return True
+        if is_never_a_name(word) or key(word) in listed("company forms"):
+            return False
+        if before and _LABEL_AHEAD.match(part.string, part.end()):
+            return False
+        if word.islower():
+            return all(it[0].islower() for it in before) and not self._vocabulary.is_ordinary(word)
+        if before and before[-1][0].endswith(".") and not self._vocabulary.could_be_a_name(word):
+            return False  # "Mr K. Later that day"
+        if not self._vocabulary.is_ordinary(word) or (not earlier and is_certain):
+            return True
+        return len(earlier) < 2 and (is_known_name(word) or (is_certain and word.istitle()))
+
+    def _fits_a_title(self, parts: list[str], title: str) -> bool:
+        """Some titles are words too: "Justice Department", "Miss World"."""
+        plainly_a_title = key(title.split()[-1]) in ("mr", "mrs", "ms", "mx", "dr")
+        return plainly_a_title or self._vocabulary.could_be_a_name(parts[0])
+
+    def _fits_a_label(self, parts: list[str], label: str) -> bool:
+        """A bare "name" also labels products, fields and functions."""
+        if key(label) == "name" and (parts[0].islower() or '"' in label):
+            return any(is_known_name(part) and not self._vocabulary.is_ordinary(part) for part in parts)
+        return any(len(part) > 1 and self._vocabulary.could_be_a_name(part) for part in parts)
+
+    def _fits_a_hint(self, parts: list[str], hint: str) -> bool:
+        if key(parts[0]) in listed("calendar") or len(key(parts[0])) < 3:
+            return False
+        if parts[0].istitle() and key(hint) in ("dear", "hi", "hello", "regards", "sincerely"):
+            return self._vocabulary.could_be_a_name(parts[0])
+        return is_given_name(parts[0]) and not self._vocabulary.is_ordinary(parts[0])
+
+    def _fits_a_payee(self, parts: list[str], _code: str) -> bool:
+        """A shop's name has neither an initial nor a given name."""
+        has_initial = any(len(key(part)) == 1 for part in parts)
+        return len(parts) > 1 and any(len(key(part)) > 2 for part in parts) and (has_initial or is_given_name(parts[0]))

@@ -1,0 +1,134 @@
+"""Contact details and numbers: known by their shape, or by the label before them."""
+
+from collections.abc import Iterator
+
+import phonenumbers
+import regex
+
+from anonymise.checksums import is_iranian_national_code, passes_luhn
+from anonymise.protected import FULL_DATE, amounts_and_dates
+from anonymise.recognisers.base import Rule, together
+from anonymise.spans import Kind, Ranges, Span
+
+_START = r"(?<![\w+]|\d[.,/-])"
+_END = r"(?!\w|[.,/-]\d)"
+_NUMBER_WORD = r"(?:numbers?|nos?|nr|num|id|code|ref(?:erence)?|#)"
+# What may stand between a label and its value, in prose, on a form, in a table or in JSON.
+_GAP = r"""(?!\p{L})[ \t.:#=|*"'()\]-]{0,24}(?:\n:)?\n?[ \t]{0,24}(?i:(?:is|was) )?"""
+_CODE = (
+    r"(?:[A-Z]{1,4} (?=\d\d))?(?=[A-Za-z/-]{0,12}\d)[A-Za-z\d]{1,24}(?:(?:[-/:]|\.(?=\d{3}))[A-Za-z\d]{1,24}){0,6}"
+    r"(?:(?<=\b[A-Z]{0,4}\d{2,5}) \d{2,7}(?![.,/]?\d)){0,5}(?:(?<= \d\d) [A-D]\b)?"
+)
+_DIALLED = (
+    r"(?:\+ ?\d{1,3}[ .-]{0,2})?(?:\(\+?\d{1,5}\)[ .-]?)?\d{1,14}(?:(?:[ .-]|- | - )\d{1,10}(?![.,]\d\d\b(?![.-])|[/:]\d)){0,6}"
+    r"(?: ?(?:x|ext\.? ?)\d{1,6})?"
+)
+_REGIONS = ("GB", "IR", "DE", "FR", "AU", "MY")  # where a leading 0 and a valid number are evidence enough
+_YEARS = regex.compile(r"(?:(?:19|20)\d\d[ ./-]{0,3})+(?:\d\d)?")
+
+
+def _digits(text: str) -> str:
+    return "".join(filter(str.isdecimal, text))
+
+
+def _is_code(text: str) -> bool:
+    return len(_digits(text)) >= 2 and len(text) >= 3 and not _YEARS.fullmatch(text)
+
+
+def _is_phone_length(text: str) -> bool:
+    return 7 <= len(_digits(text.partition("x")[0])) <= 15 and not _YEARS.fullmatch(text)
+
+
+def _is_national_phone(text: str) -> bool:
+    digits = _digits(text)
+    if not 9 <= len(digits) <= 12:
+        return False
+    if regex.fullmatch(r"0\d{1,4}(?:[ .-]\d{2,8}){1,4}", text) and len(digits) >= 10:
+        return True
+    return any(phonenumbers.is_valid_number(phonenumbers.parse(digits, region)) for region in _REGIONS)
+
+
+def _labelled(kind: Kind, labels: str) -> Rule:
+    values = rf"(?P<it>{_CODE})(?:(?:, | and |, and )(?P<it>\d{{3,6}}/\d\d)){{0,100}}"
+    return Rule(kind, rf"(?<!\p{{L}})(?i:{labels.replace(' ', '[ _-]?')}){_GAP}{values}{_END}", _is_code)
+
+
+_CERTAIN = together(
+    Rule(Kind.EMAIL, r"(?<![\w.%+-])\w[\w.%+'-]{0,63}@[\w-]{1,63}(?:\.[\w-]{1,63}){0,6}\.\p{L}{2,24}(?!\p{L})"),
+    Rule(Kind.IBAN, r"\b(?i:IR) ?\d\d(?:[ -]?\d){22}(?!\d)"),
+    Rule(Kind.IBAN, rf"(?i:\biban|\bsheba|شبا){_GAP}(?P<it>\d(?:[ -]?\d){{23}})(?!\d)"),
+    # These fail their checksum, as a mistyped or misread one does.
+    Rule(Kind.IBAN, r"\b[A-Z]{2}\d\d ?[A-Z\d]{4}(?:(?: \d{4}){2,6}(?: \d{1,3}(?![.,]?\d))?|\d{8,22})\b"),
+    Rule(Kind.CARD, rf"{_START}[2-6]\d{{3}}(?P<gap>[ -])\d{{4}}(?P=gap)\d{{4}}(?P=gap)\d{{4}}(?!\d)", _is_code),
+    Rule(Kind.CARD, rf"{_START}3\d{{3}}[ -]\d{{6}}[ -]\d{{4,5}}{_END}"),
+    Rule(Kind.CARD, r"(?<![\w*])(?:\d{4,6}[ -]?)?(?:[*xX•]{4,12}[ -]?){1,3}\d{4}(?![.,]?\d)"),
+    Rule(
+        Kind.HANDLE, r"(?i:\b(?:linkedin\.com/in|(?:facebook|instagram|twitter|x)\.com|t\.me)/)(?P<it>\w[\w.-]{1,60}\w)"
+    ),
+    Rule(Kind.HANDLE, rf"(?i:\b(?:user[ _]?name|login)|نام کاربری)\"? ?[:=] ?\"?(?P<it>\w[\w.-]{{1,60}}\w){_END}"),
+)
+_UNLESS_AN_AMOUNT = together(
+    Rule(Kind.CARD, rf"{_START}(?:[2-6]\d{{13,18}}|4\d{{12}}|(?:1800|2131)\d{{11}}){_END}", passes_luhn),
+    Rule(Kind.CARD, rf"(?i:\b(?:card|cc|visa|mastercard|amex)\b|کارت)[^\d\n]{{0,30}}(?P<it>\d{{12,19}}){_END}"),
+    Rule(
+        Kind.NATIONAL_ID,
+        rf"{_START}(?:0\d{{9}}|\d{{3}}-\d{{6}}-\d){_END}",
+        lambda it: is_iranian_national_code(_digits(it)),
+    ),
+    Rule(Kind.NATIONAL_ID, rf"{_START}(?:\d{{3}}-\d\d-\d{{4}}|\d{{6}}-\d\d-\d{{4}}){_END}"),
+    _labelled(
+        Kind.NATIONAL_ID,
+        rf"(?:ssn|nino|nric|passport|social security|national insurance|national id(?:entity)?|id card|identity card"
+        rf"|driv(?:er'?s?|ing) licen[cs]e)(?: {_NUMBER_WORD})?|(?:ni|nhs|sin|tin|ic|tax|taxpayer|personal|identity"
+        rf"|identification) (?:number|no|id)|national (?:code|number)|utr|(?:کد|شماره|شناسه|کارت) ملی"
+        r"|(?:شماره )?(?:شناسنامه|گذرنامه|پاسپورت|گواهینامه)",
+    ),
+    _labelled(
+        Kind.NUMBER,
+        rf"(?:account|acct?|a/c|employee|emp|staff|payroll|personnel|worker|customer|client|member(?:ship)?|patient"
+        rf"|student|policy|claim|case|matter|file|docket|applications?|licen[cs]e|routing|medical record|loan|badge)"
+        rf"\.? \(?{_NUMBER_WORD}|(?:your|our) ref(?:erence)?|sort code|mrn|a/c|acct|id (?:number|no)|ending(?: in| with)"
+        r"|(?:شماره|کد) (?:حساب|پرسنلی|کارمندی|استخدامی|بیمه|پرونده|مشتری|عضویت|دانشجویی|بایگانی|مستخدم)|کلاسه",
+    ),
+    Rule(Kind.NUMBER, rf"(?i:\b(?:account|employee)|حساب){_GAP}(?P<it>(?:[A-Z]{{1,3}}-?\d{{3,}}|\d{{8,20}})){_END}"),
+    Rule(Kind.NUMBER, rf"{_START}\d:\d\d-(?i:cv|cr|bk|mc|md)-\d{{3,6}}(?:-[A-Z]{{2,4}}){{0,2}}"),
+    Rule(
+        Kind.NUMBER,
+        r"(?<!(?i:regulations?|directive|decision|law|decree|act|resolution|order)s?(?: \(\w{2,7}\))? (?i:nos?)\.? )"
+        rf"{_START}(?:\d{{5}}|(?<=(?i:\bnos?)\.? )(?!19|20)\d{{3,4}})/\d\d{_END}",
+    ),
+    Rule(
+        Kind.PHONE, rf"{_START}(?=\+ ?[1-9]|00[1-9]\d?[ -]\d|\(\d{{2,5}}\) ?\d{{3}}){_DIALLED}(?!\w)", _is_phone_length
+    ),
+    Rule(Kind.PHONE, rf"{_START}(?:1[.-])?[2-9]\d\d(?P<gap>[.-])\d{{3}}(?P=gap)\d{{4}}(?:x\d{{1,6}})?{_END}"),
+    Rule(Kind.PHONE, rf"{_START}(?<!\d )(?=0[1-9]){_DIALLED}(?!\w)", _is_national_phone),
+    Rule(
+        Kind.PHONE,
+        r"(?i:(?<!\p{L})(?:(?:tele|cell|smart)?phone[sd]?|tel|ph|mob(?:ile)?|cell|fax|whatsapps?|hotline|call(?:ed|ing)?|dial|ring"
+        r"|sms|text me|messages?|reach(?:ed)?|contact|answering|my (?:\w{1,12} )?number|تلفن|موبایل|همراه|تماس|فکس|نمابر)(?!\p{L})"
+        rf"[^\d\n]{{0,30}}?(?:\n:)?\n?|\b(?:desk|office|home|work|direct|[tmf]) ?: ?){_START}(?P<it>{_DIALLED})"
+        rf"(?:(?: ?/ ?|, | or )(?P<it>{_DIALLED})){{0,3}}(?!\w)",
+        _is_phone_length,
+    ),
+    Rule(
+        Kind.PHONE,
+        rf"{_START}(?P<it>{_DIALLED})[ (-]{{1,2}}(?i:office|fax|mobile|cell|home|work)\b(?! \p{{Ll}})",
+        _is_phone_length,
+    ),
+)
+
+find_birth_dates = Rule(
+    Kind.BIRTH_DATE,
+    rf"(?i:\bborn\b|birth|\bd\.?o\.?b\b|تولد|متولد)[^\d\n]{{0,30}}\n?(?P<it>{FULL_DATE})"
+    rf"(?:(?:,| and) (?P<it>{FULL_DATE})){{0,9}}",
+)
+
+
+def find_numbers(text: str) -> Iterator[Span]:
+    yield from _CERTAIN(text)
+    if candidates := list(_UNLESS_AN_AMOUNT(text)):
+        figures = Ranges(amounts_and_dates(text))
+        for span in candidates:
+            is_sort_code = text[max(0, span.start - 16) : span.start].lower().count("sort")  # 20-11-08 reads as a date
+            if is_sort_code or not figures.touch(span._replace(end=span.start + 1)):
+                yield span

@@ -1,0 +1,99 @@
+"""Persian names, addresses and companies. The script has no capitals, so word lists and cues do the work."""
+
+from collections.abc import Iterator
+from functools import cache
+
+import regex
+
+from anonymise.folding import key
+from anonymise.recognisers.base import Rule
+from anonymise.spans import Kind, Span
+from anonymise.vocabulary import is_never_a_name, is_particle
+from anonymise.words import Role, any_of, listed, names_of
+
+_LETTER = r"[\p{Arabic}&&\p{L}]"
+_WORD = regex.compile(rf"(?V1){_LETTER}+")
+_NEXT_WORD = regex.compile(rf"(?V1) ({_LETTER}{{2,20}})(?!{_LETTER})(?! ?:)")
+_TITLE = any_of("persian male titles", "persian female titles", "persian other titles")
+_LABEL = (
+    r"(?:نام(?: و نام)? ?خانوادگی|نام(?: (?:پدر|مادر|همسر|کارمند|مشتری|بیمار|کامل|صاحب حساب))?|صاحب حساب|خواهان|خوانده|وکیل"
+    r"|موکل|شاکی|متهم|موجر|مستاجر|خریدار|فروشنده|گیرنده|فرستنده|کارمند|امضا(?: کننده)?)"
+)
+_AFTER_TITLE = regex.compile(rf"\b(?:(?:{_TITLE}|اینجانب|فرزند) ){{1,4}}")
+_AFTER_LABEL = regex.compile(rf"\b{_LABEL}(?:\"? ?[:|][ \t\"]{{0,24}}|\t)(?:{_TITLE} ){{0,3}}|\bنام (?:پدر|خانوادگی) ")
+_FAMILY_ENDING = regex.compile(r".{3,}(?:ی|یان|زاده|پور|نژاد|نیا|وند|لو|فر|منش|خواه)|پور.{3,}")
+_SURE, _DOUBTFUL = 0.85, 0.3
+
+_STREET_WORD = r"(?:خیابان|بلوار|کوچه|میدان|بزرگراه|شهرک|بن بست|کوی|خ\.?)"
+_ADDRESS_WORD = rf"(?!{any_of('persian grammar')}\b)[\p{{L}}\d]{{1,20}}\b(?! ?:)"
+_ADDRESS_PART = rf"(?:{_STREET_WORD}|ساختمان|مجتمع|برج|نبش|جنب)(?: {_ADDRESS_WORD}){{1,3}}"
+_DOOR = r"(?:پلاک|طبقه|واحد|بلوک|پ) ?(?:\d{1,5}|اول|دوم|سوم|چهارم|پنجم|همکف)\b"
+_ADDRESS_RULES = (
+    Rule(Kind.ADDRESS, rf"\b{_ADDRESS_PART}(?:[ ,-]{{1,3}}(?:{_DOOR}|{_ADDRESS_PART})){{1,8}}"),
+    Rule(
+        Kind.ADDRESS,
+        r"(?:آدرس|نشانی)[^\n:]{0,16}: ?(?P<it>(?:(?!تلفن|کد ?پستی|شماره)[^\n:.;\"]){5,160}\b)",
+        lambda address: bool(regex.search(rf"\b(?:{_STREET_WORD}|پلاک)\b", address)),
+    ),
+)
+find_persian_companies = Rule(
+    Kind.ORGANISATION,
+    rf"(?<!نام )\b{any_of('persian company words')}:? (?P<it>{_ADDRESS_WORD}(?: {_ADDRESS_WORD}){{0,2}})",
+)
+
+
+@cache
+def _names(*roles: Role) -> frozenset[str]:
+    return frozenset(key(name) for role in roles for name in names_of("fa_IR", role))
+
+
+def _is_given(word: str) -> bool:
+    return key(word) in _names("male", "female")
+
+
+def _is_family(word: str) -> bool:
+    return key(word) in _names("family")
+
+
+def find_persian(text: str) -> Iterator[Span]:
+    if not _WORD.search(text):
+        return
+    for rule in _ADDRESS_RULES:
+        yield from rule(text)
+    for cue, on_a_form in ((_AFTER_TITLE, False), (_AFTER_LABEL, True)):
+        for match in cue.finditer(text):
+            first = _WORD.match(text, match.end())
+            if first and not is_never_a_name(first[0]) and (on_a_form or _looks_like_a_name(text, first)):
+                yield Span(first.start(), _name_end(text, first, on_a_form), Kind.PERSON, _SURE)
+    for word in _WORD.finditer(text):
+        if (_is_given(word[0]) or _is_family(word[0])) and not is_never_a_name(word[0]):
+            yield from _uncued_name(text, word)
+
+
+def _looks_like_a_name(text: str, word: regex.Match[str]) -> bool:
+    """After آقای or خانم anything is a name. After a profession, such as مهندس, it may be a speciality."""
+    if text.endswith(("آقای ", "خانم ", "اینجانب "), 0, word.start()):
+        return len(word[0]) > 1
+    return _is_given(word[0]) or _is_family(word[0]) or bool(_FAMILY_ENDING.fullmatch(word[0]))
+
+
+def _uncued_name(text: str, word: regex.Match[str]) -> Iterator[Span]:
+    end = _name_end(text, word, on_a_form=False)
+    following = text[word.end() : end].split()
+    if key(word[0]) not in listed("persian everyday") or any(_is_family(it) or is_particle(it) for it in following):
+        yield Span(word.start(), end, Kind.PERSON, _SURE)
+    elif following:
+        yield Span(word.start(), end, Kind.PERSON, _DOUBTFUL)
+
+
+def _name_end(text: str, first: regex.Match[str], on_a_form: bool) -> int:
+    end, previous = first.end(), first[0]
+    for _ in range(4):
+        following = _NEXT_WORD.match(text, end)
+        if not following or is_never_a_name(word := following[1]):
+            break
+        follows_given = _is_given(previous) and (_is_given(word) or _FAMILY_ENDING.fullmatch(word))
+        if not (on_a_form or follows_given or _is_family(word) or is_particle(word)):
+            break
+        end, previous = following.end(), word
+    return int(end)

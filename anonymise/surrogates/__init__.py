@@ -1,0 +1,1 @@
+"""Realistic stand-ins for identifiers."""

@@ -1,0 +1,99 @@
+"""The surrogates of one matter. Only words change: spaces and punctuation stay where they were."""
+
+from itertools import accumulate, pairwise
+from random import Random
+
+from anonymise.folding import WORD, key
+from anonymise.spans import WORDED, Kind
+from anonymise.surrogates.dates import other_date
+from anonymise.surrogates.names import NameSurrogates, in_case_of
+from anonymise.surrogates.numbers import other_code, other_ip_address, subscriber_digits
+from anonymise.vocabulary import Vocabulary, is_particle, is_title
+from anonymise.words import listed
+
+_ADDRESS_FRAME = (
+    "street endings",
+    "street openings",
+    "street joins",
+    "units",
+    "place joiners",
+    "persian address words",
+)
+_COMPANY_FRAME = ("company forms", "persian company words")
+_DOMAIN_FRAME = frozenset({"example", "gmail", "outlook", "hotmail", "yahoo", "mail", "co", "com", "org", "ac", "gov"})
+_TRIES = 100
+
+
+class Mapping:
+    """Choices follow from a secret salt that is never stored, so nobody can work back from a surrogate."""
+
+    def __init__(self, salt: str, vocabulary: Vocabulary, taken: set[str], pinned: set[str]) -> None:
+        """`taken` holds keys that no surrogate may have. `pinned` holds short answers, which stay as they are."""
+        self._salt, self._taken, self._pinned = salt, taken, pinned
+        self._codes: dict[str, str] = {}
+        self.names = NameSurrogates(vocabulary, taken, self._random_for)
+
+    def _random_for(self, original: str) -> Random:
+        return Random(f"{self._salt} {original}")
+
+    def words_for(self, found: str, kind: Kind) -> list[str]:
+        """A replacement for each word of a folded identifier."""
+        words: list[str] = WORD.findall(found)
+        if kind in WORDED:
+            changed = [word if self._stays(word, kind) else self._word(word, kind) for word in words]
+            return changed if changed != words else [self._word(word, kind) for word in words]
+        if kind is Kind.BIRTH_DATE:
+            return other_date(words, self._random_for("birth dates"))
+        if kind is Kind.IP:
+            return other_ip_address(words, self._random_for(found))
+        if kind in (Kind.EMAIL, Kind.HANDLE):
+            return self._address_online(words, len(WORD.findall(found.partition("@")[0])))
+        if kind is Kind.PHONE:
+            return _cut_like(words, self._phone(found, "".join(words)))
+        return _cut_like(words, self._code("".join(words).lower(), kind))
+
+    def _stays(self, word: str, kind: Kind) -> bool:
+        if key(word) in self._pinned and (kind is Kind.ADDRESS or len(word) == 1):
+            return True
+        if kind is Kind.PERSON:
+            return is_particle(word)
+        if kind is Kind.ADDRESS:
+            return key(word) in listed(*_ADDRESS_FRAME, "grammar") or key(word) in ("corner", "nd", "rd", "th")
+        return key(word) in listed(*_COMPANY_FRAME, "grammar") or is_title(word)
+
+    def _word(self, word: str, kind: Kind) -> str:
+        if word.isdecimal():
+            return self._code(word, Kind.NUMBER)
+        return self.names.place(word) if kind is Kind.ADDRESS else self.names.word(word)
+
+    def _address_online(self, words: list[str], in_user_name: int) -> list[str]:
+        user, domain = words[:in_user_name], words[in_user_name:]
+        hosts = [word if key(word) in _DOMAIN_FRAME else self._word(word, Kind.EMAIL) for word in domain[:-1]]
+        return [*(self._word(word, Kind.EMAIL) for word in user), *hosts, *domain[-1:]]
+
+    def _phone(self, found: str, compact: str) -> str:
+        """The country and area codes stay, so the number is still a plausible one."""
+        subscriber = subscriber_digits(found)
+        before, _, after = compact.rpartition(subscriber)
+        return before + self._code(subscriber, Kind.PHONE) + after
+
+    def _code(self, code: str, kind: Kind) -> str:
+        if code not in self._codes:
+            random = self._random_for(code)
+            for attempt in range(_TRIES * 2):
+                other = self._postcode(code, random) if kind is Kind.POSTCODE else other_code(code, kind, random)
+                if other != code and (other not in self._taken or attempt > _TRIES):  # short numbers can run out
+                    break
+            self._taken.add(other)
+            self._codes[code] = other
+        return self._codes[code]
+
+    def _postcode(self, code: str, random: Random) -> str:
+        """Letters locate a home as much as digits do."""
+        digits = other_code(code, Kind.POSTCODE, random)
+        return "".join(it if it.isdecimal() else random.choice("abdehlnprstw") for it in digits)
+
+
+def _cut_like(words: list[str], compact: str) -> list[str]:
+    cuts = pairwise([0, *accumulate(map(len, words))])
+    return [in_case_of(word, compact[start:end]) for word, (start, end) in zip(words, cuts, strict=True)]

@@ -1,0 +1,130 @@
+"""Names, word by word, so that "Ms Karimi" agrees with "Sara Karimi"."""
+
+import string
+from collections.abc import Callable, Iterator
+from functools import cache
+from itertools import count
+from random import Random
+
+from anonymise.folding import WORD, key, script_of
+from anonymise.vocabulary import Vocabulary, is_particle
+from anonymise.words import Role, countries, country_words, is_given_name, known_names, listed, names_of
+
+_LOCALES = {
+    "Arabic": "fa_IR",
+    "Armenian": "hy_AM",
+    "Cjk": "zh_CN",
+    "Cyrillic": "ru_RU",
+    "Devanagari": "hi_IN",
+    "Georgian": "ka_GE",
+    "Greek": "el_GR",
+    "Hangul": "ko_KR",
+    "Hebrew": "he_IL",
+    "Hiragana": "ja_JP",
+    "Katakana": "ja_JP",
+    "Tamil": "ta_IN",
+    "Thai": "th_TH",
+}
+_TRIES_BEFORE_JOINING = 40
+_SHORTEST_PART = 3
+
+
+@cache
+def _pool(script: str, role: Role, vocabulary: Vocabulary) -> list[str]:
+    """Names that cannot be misread as ordinary words, months or places."""
+    misleading = listed("calendar") | country_words()
+    locales = [_LOCALES[script]] if script in _LOCALES else ["en_GB", "en_US"]
+    names = sorted({name for locale in locales for name in names_of(locale, role)})
+    return [
+        name for name in names if not (vocabulary.is_ordinary(name) or is_particle(name) or key(name) in misleading)
+    ]
+
+
+def in_case_of(original: str, word: str) -> str:
+    if original.isupper():
+        return word.upper()
+    return word.lower() if original.islower() else word[:1].upper() + word[1:]
+
+
+class NameSurrogates:
+    def __init__(self, vocabulary: Vocabulary, taken: set[str], random_for: Callable[[str], Random]) -> None:
+        self._vocabulary, self._taken, self._random_for = vocabulary, taken, random_for
+        self._chosen: dict[str, str] = {}
+        self._initials: dict[str, str] = {}
+
+    def introduce(self, name: str, title: str) -> None:
+        """Chooses for a person's name while its shape shows which words are given names, and whose."""
+        words = [word for word in WORD.findall(name) if not word.isdecimal() and not is_particle(word)]
+        for index, word in enumerate(words):
+            if len(word) == 1 and word.isupper():
+                continue
+            is_last = index == len(words) - 1
+            is_family = is_last and (index > 0 or title or not is_given_name(word))
+            role = "family" if is_family else self._gender(word, title)
+            chosen = self._choose(word, role)
+            if not is_family and chosen[0].lower() != key(word)[0]:
+                self._initials.setdefault(key(word)[0], chosen[0])
+
+    def _gender(self, word: str, title: str) -> Role:
+        genders: tuple[Role, Role] = ("male", "female")
+        for gender in genders:
+            if key(title) in listed(f"{gender} titles", f"persian {gender} titles"):
+                return gender
+        home = "fa_IR" if script_of(word) == "Arabic" else "en_US"
+        fitting = [gender for gender in genders if word.title() in names_of(home, gender)]
+        fitting = fitting or [gender for gender in genders if key(word) in known_names(gender)]
+        return self._random_for(key(word)).choice(fitting or genders)
+
+    def word(self, word: str) -> str:
+        if len(word) == 1 and word.lower() != word.upper():
+            return in_case_of(word, self._initial(key(word)))
+        if key(word) not in self._chosen and (joined := self._joined(word)):
+            return joined
+        return in_case_of(word, self._choose(word, "family"))
+
+    def place(self, word: str) -> str:
+        if key(word) in country_words() and key(word) not in self._chosen:
+            self._take(word, (self._random_for(f"{key(word)} {attempt}").choice(countries()) for attempt in range(50)))
+        if len(word) == 2 and word.isascii() and word.isupper():  # a state
+            return "".join(map(self.word, word))
+        return self.word(word)
+
+    def _initial(self, letter: str) -> str:
+        others = [other for other in string.ascii_lowercase if other != letter and other not in "aiqxz"]
+        return self._initials.setdefault(letter, self._random_for(letter).choice(others))
+
+    def _joined(self, word: str) -> str | None:
+        """As in SaraKarimi, skarimi or حسنزاده, where the parts already have surrogates."""
+        for cut in range(1, min(len(word), 30)):
+            parts = (word[:cut], word[cut:])
+            known = [len(part) >= _SHORTEST_PART and key(part) in self._chosen for part in parts]
+            if any(known) and all(
+                is_known or len(part) == 1 or key(part) in listed("persian particles")
+                for part, is_known in zip(parts, known, strict=True)
+            ):
+                return "".join(part if key(part) in listed("persian particles") else self.word(part) for part in parts)
+        return None
+
+    def _choose(self, word: str, role: Role) -> str:
+        if key(word) not in self._chosen:
+            self._take(word, self._candidates(word, role))
+        return self._chosen[key(word)]
+
+    def _candidates(self, word: str, role: Role) -> Iterator[str]:
+        pool, random = _pool(script_of(word), role, self._vocabulary), self._random_for(key(word))
+        if len(word) == 1:  # scripts written without spaces are replaced character by character
+            pool = sorted(set("".join(pool)))
+        initial = self._initials.get(key(word)[0]) if role != "family" else None
+        same_initial = [name for name in pool if name[0] == initial]
+        yield from random.sample(same_initial, len(same_initial))
+        for attempt in count():
+            first, *rest = random.choices(pool, k=1 + attempt // _TRIES_BEFORE_JOINING)
+            yield first + "".join(rest).lower()
+
+    def _take(self, word: str, candidates: Iterator[str]) -> None:
+        for candidate in candidates:
+            # A surrogate such as Johnson would still show the John that it replaces.
+            if key(candidate) not in self._taken and key(word) not in key(candidate):
+                self._taken.add(key(candidate))
+                self._chosen[key(word)] = candidate
+                return

@@ -1,0 +1,48 @@
+"""Telling ordinary words from words that can only be names."""
+
+from functools import lru_cache
+
+import regex
+
+from anonymise import words
+from anonymise.folding import key
+from anonymise.model.tagger import NameModel
+
+_INFLECTION = regex.compile(r"(?<=\w{3})(?:s|es|ed|d|ing|ly)$")
+
+
+def is_never_a_name(word: str) -> bool:
+    return key(word) in words.listed("grammar", "roles", "persian grammar") or is_title(word)
+
+
+def is_title(word: str) -> bool:
+    titles = ("male titles", "female titles", "other titles")
+    return key(word) in words.listed(*titles, *(f"persian {section}" for section in titles))
+
+
+def is_particle(word: str) -> bool:
+    """Ben and Al are names; "ben" and "al" join names."""
+    return key(word) in words.listed("particles", "persian particles") and not (
+        word[0].isupper() and key(word) in ("ben", "al", "y")
+    )
+
+
+class Vocabulary:
+    """A cased model's vocabulary shows which words are often written in lower case, and so are not only names."""
+
+    def __init__(self, model: NameModel) -> None:
+        self._model = model
+        self.is_ordinary = lru_cache(maxsize=100_000)(self._is_ordinary)
+
+    def _is_ordinary(self, word: str) -> bool:
+        lower = word.lower()
+        if is_never_a_name(word) or key(word) in words.listed("persian everyday") or lower in words.everyday_words():
+            return True
+        if not lower.islower():  # a script without capitals
+            return False
+        if words.is_known_name(word):
+            return self._model.cased and self._model.knows(lower)
+        return self._model.knows(lower) or self._model.knows(_INFLECTION.sub("", lower))
+
+    def could_be_a_name(self, word: str) -> bool:
+        return not is_never_a_name(word) and (not self.is_ordinary(word) or words.is_known_name(word))
