@@ -62,6 +62,11 @@ class SlackStandIn:
     def cut_sockets(self) -> None:
         self._loopback.run(self.server.cut_sockets())
 
+    def refresh_sockets(self) -> None:
+        """As Slack does every few hours."""
+        for socket in list(self.server.sockets):
+            self._loopback.run(socket.send_json({"type": "disconnect", "reason": "refresh_requested"}))
+
     def deliver(self, kind: str, payload: Json) -> Json:
         self.last_delivery = (kind, payload)
         return self._loopback.run(self.server.deliver(kind, payload))
