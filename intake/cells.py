@@ -1,4 +1,4 @@
-"""The parts of a case, from the forms that they take in a cell. A wrong form raises ValueError, with the remedy."""
+"""The parts of a case, from the forms that they take in a cell. A wrong form raises Unusable, with the remedy."""
 
 import re
 from contextlib import suppress
@@ -7,6 +7,7 @@ from pydantic import JsonValue, ValidationError
 
 from heldout.case import CaseCheck, RubricPoint
 from heldout.errors import BadInput
+from intake.files import Unusable
 from intake.rubric_text import parse_point, parse_rubric, parse_weight
 from intake.tables.structured import parse_json
 from intake.tables.table import as_text
@@ -78,9 +79,7 @@ def _point(entry: dict[str, JsonValue]) -> RubricPoint:
     try:
         return RubricPoint.model_validate({**entry, "text": text, "weight": weight})
     except ValidationError:
-        raise ValueError(
-            'a rubric point is not like {"text": "…", "weight": 2, "decisive": true}. Correct it.'
-        ) from None
+        raise Unusable('a rubric point is not like {"text": "…", "weight": 2, "decisive": true}. Correct it.') from None
 
 
 def checks(value: JsonValue) -> list[CaseCheck]:
@@ -88,4 +87,4 @@ def checks(value: JsonValue) -> list[CaseCheck]:
     try:
         return [CaseCheck.model_validate(entry) for entry in (entries if isinstance(entries, list) else [entries])]
     except ValidationError:
-        raise ValueError('a check is not like {"check": "contains", "value": "…"}. Correct it.') from None
+        raise Unusable('a check is not like {"check": "contains", "value": "…"}. Correct it.') from None

@@ -13,6 +13,7 @@ from intake.tables import Table
 
 class Role(StrEnum):
     INPUT = "input"
+    INPUT_NAME = "the input's name in a prompt"
     VARIABLES = "prompt variables"
     CHOICES = "choices"
     FILE = "attached files"
@@ -56,6 +57,7 @@ _BOOKKEEPING = {
     *("explanation", "rationale", "reasoning", "actual", "predicted"),
 }
 _NAMES = {
+    Role.INPUT_NAME: ("input name",),
     Role.VARIABLES: ("vars", "variables"),
     Role.CHOICES: ("choices",),
     Role.TRANSCRIPT: ("transcript", "ocr", "ocr text"),

@@ -15,7 +15,9 @@ import lxml.html
 
 from heldout.case import Attachment
 from heldout.errors import BadInput
-from intake.files import MEGABYTE, damaged, decode, read_bytes
+from intake.files import MEGABYTE, Unusable, damaged, decode, read_bytes
+from intake.tables import WORKBOOK_SUFFIXES
+from intake.word import WORD_SUFFIXES, read_word
 
 MAX_ATTACHMENT_BYTES = 20 * MEGABYTE
 MAX_PDF_PAGES = 2_000
@@ -46,7 +48,7 @@ def embedded_attachment(address: str) -> Attachment:
             _attachment("document.pdf", data, "application/pdf") if data.startswith(b"%PDF") else _image("image", data)
         )
     except (binascii.Error, BadInput):
-        raise ValueError("an embedded file is damaged, too large, or not an image or a PDF. Replace it.") from None
+        raise Unusable("an embedded file is damaged, too large, or not an image or a PDF. Replace it.") from None
 
 
 def _document(name: str, data: bytes, encoding: str, forwards: int = 0) -> Document:
@@ -57,6 +59,12 @@ def _document(name: str, data: bytes, encoding: str, forwards: int = 0) -> Docum
         return Document(attachments=(_image(name, data),))
     if suffix in (".html", ".htm"):
         return Document(_html_text(decode(name, data, encoding)))
+    if suffix in WORD_SUFFIXES:
+        return Document(read_word(name, data).as_it_stands())
+    if suffix in WORKBOOK_SUFFIXES:
+        from intake.tables.workbook import workbook_text  # openpyxl is slow to load
+
+        return Document(workbook_text(name, data))
     if suffix == ".pdf":
         return _pdf(name, data)
     if suffix == ".eml":

@@ -7,6 +7,7 @@ from pydantic import JsonValue
 
 from heldout.case import Attachment, Case, CaseCheck, Message, RubricPoint
 from intake.documents import Document, embedded_attachment, read_document
+from intake.files import Unusable
 from intake.tables.table import as_text
 
 _TEXT_PARTS = ("text", "input_text", "output_text")
@@ -14,12 +15,13 @@ _TEXT_PARTS = ("text", "input_text", "output_text")
 
 @dataclass(repr=False)
 class Draft:
-    """A part in a wrong form raises ValueError, with the remedy."""
+    """A part in a wrong form raises Unusable, with the remedy."""
 
     origin: str
     folder: Path
     encoding: str
     inputs: dict[str, str] = field(default_factory=dict)
+    input_name: str = ""
     messages: list[Message] = field(default_factory=list)
     documents: list[str] = field(default_factory=list)
     attachments: list[Attachment] = field(default_factory=list)
@@ -44,7 +46,7 @@ class Draft:
     def _message(self, turn: dict[str, JsonValue]) -> Message:
         content = turn.get("content")
         if turn.get("tool_calls") or turn["role"] not in ("system", "developer", "user", "assistant"):
-            raise ValueError("a message uses tools, or has a role other than system, user or assistant. Remove it.")
+            raise Unusable("a message uses tools, or has a role other than system, user or assistant. Remove it.")
         parts = [self._text_of(part) for part in (content if isinstance(content, list) else [content])]
         return Message(role=str(turn["role"]), content="\n".join(filter(None, parts)))
 
@@ -55,7 +57,7 @@ class Draft:
             return as_text(part.get("text"))
         image = part.get("image") or part.get("image_url") or part.get("document")
         if not image:
-            raise ValueError("a message holds something other than text, an image or a document. Remove it.")
+            raise Unusable("a message holds something other than text, an image or a document. Remove it.")
         self.attach(as_text(image.get("url") if isinstance(image, dict) else image))
         return ""
 
@@ -63,23 +65,25 @@ class Draft:
         if reference.startswith("data:"):
             self.attachments.append(embedded_attachment(reference))
             return
-        document = self.read(reference)
+        self.include(self.read(reference))
+
+    def include(self, document: Document) -> None:
         self.documents += [document.text] if document.text else []
         self.attachments += document.attachments
 
     def read(self, reference: str) -> Document:
         if reference.startswith(("http://", "https://")):
-            raise ValueError("it names a web address, and nothing is fetched. Save the file beside the table.")
+            raise Unusable("it names a web address, and nothing is fetched. Save the file beside the table.")
         path = self.folder / reference.removeprefix("file://").replace("\\", "/")
         try:
             found = path.is_file()
         except OSError:
             found = False
         if not found:
-            raise ValueError("the file that it names does not exist. Give its path from the table's folder.")
+            raise Unusable("the file that it names does not exist. Give its path from the table's folder.")
         # A table from elsewhere must not be able to pull this machine's other files into an open case.
         if not path.resolve().is_relative_to(self.folder.resolve()):
-            raise ValueError("the file that it names is outside the table's folder. Move the file or the table.")
+            raise Unusable("the file that it names is outside the table's folder. Move the file or the table.")
         return read_document(path, self.encoding)
 
     def finish(self, *, require_answer: bool) -> Case:
@@ -90,7 +94,7 @@ class Draft:
             self._require_input_and_answer(text)
         return Case(
             input=text,
-            input_name=name,
+            input_name=self.input_name or name,
             variables=variables,
             messages=tuple(self.messages),
             attachments=tuple(self.attachments),
@@ -109,9 +113,7 @@ class Draft:
 
     def _require_input_and_answer(self, text: str) -> None:
         if not (text or any(self.inputs.values()) or self.messages or self.attachments):
-            raise ValueError("the input is empty. Fill it in, or remove the row.")
+            raise Unusable("the input is empty. Fill it in, or remove the row.")
         if self.expected in (None, "", {}) and not self.rubric and not self.checks:
             because = f" once its {' and '.join(self.left_out)} check is left out" if self.left_out else ""
-            raise ValueError(
-                f"there is nothing to check{because}. Give it an expected answer or a rubric, or remove it."
-            )
+            raise Unusable(f"there is nothing to check{because}. Give it an expected answer or a rubric, or remove it.")

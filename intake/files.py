@@ -16,6 +16,10 @@ MAX_DEPTH = 50
 _OFFICE_CONTAINER = bytes.fromhex("d0cf11e0a1b11ae1")
 
 
+class Unusable(Exception):
+    """Why one case cannot be made, and the remedy. Whoever catches it adds the place."""
+
+
 def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
     try:
         with path.open("rb") as file:

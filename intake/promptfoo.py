@@ -8,6 +8,7 @@ from heldout.case import CaseCheck, RubricPoint
 from intake import cells
 from intake.columns import Layout, Role, Use
 from intake.draft import Draft
+from intake.files import Unusable
 from intake.names import identifier, same_name
 from intake.options import ReadOptions
 from intake.rubric_text import parse_weight
@@ -77,7 +78,7 @@ def _use(column: str, table: Table, options: ReadOptions) -> Use | None:
 def fill(draft: Draft, row: Row, layout: Layout, table: Table) -> None:
     defaults = table.settings.get("defaultTest") or {}
     if not isinstance(defaults, dict):
-        raise ValueError("its defaultTest is in another file. Copy it into this one.")
+        raise Unusable("its defaultTest is in another file. Copy it into this one.")
     _add_variables(draft, defaults.get("vars") or {})
     assertions = _as_list(defaults.get("assert"))
     for column, use in layout.items():
@@ -115,12 +116,12 @@ def _has_transform(settings: JsonValue) -> bool:
 
 def _add_variables(draft: Draft, variables: JsonValue) -> None:
     if not isinstance(variables, dict):
-        raise ValueError("its vars are in another file. Copy them into this one.")
+        raise Unusable("its vars are in another file. Copy them into this one.")
     for name, value in variables.items():
         if isinstance(value, list) and value and all(isinstance(member, str) for member in value):
-            raise ValueError("a variable holds a list, which promptfoo runs as several tests. Write one test for each.")
+            raise Unusable("a variable holds a list, which promptfoo runs as several tests. Write one test for each.")
         if isinstance(value, str) and _SCRIPT.fullmatch(value):
-            raise ValueError("a variable comes from a script, and code is never run. Write its value instead.")
+            raise Unusable("a variable comes from a script, and code is never run. Write its value instead.")
         if isinstance(value, str) and value.startswith("file://"):
             document = draft.read(value)
             draft.attachments += document.attachments
@@ -136,7 +137,7 @@ def _assertion_in(cell: str) -> JsonValue:
 
 def _add_assertion(draft: Draft, assertion: JsonValue, *, transformed: bool) -> None:
     if not isinstance(assertion, dict) or not ("type" in assertion or "$ref" in assertion):
-        raise ValueError("an assertion has no type. Give it one.")
+        raise Unusable("an assertion has no type. Give it one.")
     name = as_text(assertion.get("type", "$ref"))
     kind, negate = name.removeprefix("not-"), name.startswith("not-")
     value = assertion.get("value")
@@ -165,7 +166,7 @@ def _add_comparison(draft: Draft, kind: str, assertion: dict[str, JsonValue], *,
         value = list(cells.items(value, ","))
     texts = [_filled_in(draft, as_text(member)) for member in _as_list(value)]
     if not texts or not all(texts):
-        raise ValueError(f"its {kind} check has no value. Give it one.")
+        raise Unusable(f"its {kind} check has no value. Give it one.")
     if kind in _RUBRICS:
         weight = parse_weight(as_text(assertion.get("weight", 1)))
         lead = "This is not true of the answer: " if negate else ""

@@ -1,7 +1,8 @@
 """From the paths that a person names to cases, with an account of how each was read."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -9,10 +10,15 @@ from pydantic import JsonValue
 
 from heldout.case import Case
 from heldout.errors import BadInput
-from intake import columns, promptfoo, rows
+from heldout.wording import count
+from intake import columns, matters, promptfoo, rows
+from intake.documents import read_document
 from intake.draft import Draft
+from intake.files import Unusable, read_text
+from intake.folders import entries, files_under
 from intake.options import ReadOptions
-from intake.tables import read_any_table
+from intake.redlines import add_redline, open_redline
+from intake.tables import TABLE_SUFFIXES, read_any_table
 
 _PLACES_NAMED = 5
 
@@ -44,7 +50,12 @@ class Reading:
 def read_cases(paths: Iterable[Path], options: ReadOptions) -> Reading:
     reading = Reading()
     for path in paths:
-        _read_table(path, options, reading)
+        if path.is_dir():
+            if not files_under(path):  # which also holds it to the limits
+                raise BadInput(f"{path} is an empty folder. Check the path.")
+            _read_folder(path, options, reading, matter="")
+        else:
+            _read_file(path, options, reading, matter="")
     return reading
 
 
@@ -61,6 +72,58 @@ def name_places(places: Sequence[str]) -> str:
     file = places[0].rpartition(", ")[0] + ", "
     named = [places[0], *(place.removeprefix(file) for place in places[1:_PLACES_NAMED])]
     return ", ".join(named) + (f" and {len(places) - len(named):,} more" if len(places) > len(named) else "")
+
+
+def _read_folder(folder: Path, options: ReadOptions, reading: Reading, matter: str) -> None:
+    if found := matters.find_matter(folder):
+        draft = Draft(folder.resolve().name, folder, options.encoding)
+        with _refusing(draft):
+            parts = matters.fill(draft, found, options, reading.warnings)
+            reading.add(draft.origin, [draft.finish(require_answer=options.require_answers)], parts)
+        return
+    for path in entries(folder):
+        if path.is_dir():
+            _read_folder(path, options, reading, matter=path.name)
+        elif path.stem.lower() == "readme":
+            reading.warnings.append(f"Passed over {path}.")
+        else:
+            _read_file(path, options, reading, matter)
+
+
+def _read_file(path: Path, options: ReadOptions, reading: Reading, matter: str) -> None:
+    suffix = path.suffix.lower()
+    if suffix in TABLE_SUFFIXES or (suffix == ".txt" and _holds_table(path, options)):
+        _read_table(path, options, reading)
+        return
+    draft = Draft(f"{matter}/{path.name}" if matter else path.name, path.parent, options.encoding, matter=matter)
+    name = draft.origin
+    if redline := open_redline(path):
+        draft.documents.append(redline.as_received())
+        add_redline(draft, name, redline, reading.warnings)
+        kept = sum(point.leave_alone for point in draft.rubric)
+        name += f" (a redline: {count(len(draft.rubric) - kept, 'point')} to make, {kept} to leave alone)"
+    else:
+        draft.include(read_document(path, options.encoding))
+        if options.require_answers:
+            raise BadInput(
+                f"{name}: there is nothing to check, as it has no tracked changes or comments. "
+                "Put it in a folder for its matter, with what went out in a folder named `out` beside it."
+            )
+    with _refusing(draft):
+        reading.add(name, [draft.finish(require_answer=options.require_answers)], {})
+
+
+def _holds_table(path: Path, options: ReadOptions) -> bool:
+    names = read_text(path, options.encoding).partition("\n")[0].split("\t")
+    return bool(options.input_columns) or sum(columns.is_known(name, options) for name in names) > 1
+
+
+@contextmanager
+def _refusing(draft: Draft) -> Iterator[None]:
+    try:
+        yield
+    except Unusable as problem:
+        raise BadInput(f"{draft.origin}: {problem}") from None
 
 
 def _read_table(path: Path, options: ReadOptions, reading: Reading) -> None:
@@ -80,7 +143,7 @@ def _read_table(path: Path, options: ReadOptions, reading: Reading) -> None:
             else:
                 rows.fill(draft, row, layout, options, typed=table.typed)
             cases.append(draft.finish(require_answer=options.require_answers))
-        except ValueError as problem:
+        except Unusable as problem:
             problems.append((row.place, str(problem)))
         for name in dict.fromkeys(draft.left_out):
             left_out.setdefault(name, []).append(row.place)

@@ -16,6 +16,7 @@ def as_record(case: Case) -> dict[str, JsonValue]:
         "tags": list(case.tags),
     }
     optional: dict[str, JsonValue] = {
+        "input_name": case.input_name if case.input_name != "input" else None,
         "messages": messages if case.input else None,
         "variables": dict(case.variables),
         "files": [f"data:{file.media_type};base64,{base64.b64encode(file.data).decode()}" for file in case.attachments],

@@ -7,6 +7,7 @@ from pydantic import JsonValue
 from intake import cells
 from intake.columns import Layout, Role, Use
 from intake.draft import Draft
+from intake.files import Unusable
 from intake.names import identifier, same_name
 from intake.options import ReadOptions
 from intake.tables import Row
@@ -69,9 +70,11 @@ def _answer(value: JsonValue, field: str | None, options: ReadOptions, *, typed:
 
 def _add_part(draft: Draft, use: Use, value: JsonValue) -> None:
     match use.role:
+        case Role.INPUT_NAME:
+            draft.input_name = as_text(value)
         case Role.VARIABLES:
             if not isinstance(variables := cells.unpacked(value), dict):
-                raise ValueError('the variables are not like {"name": "value"}. Correct them.')
+                raise Unusable('the variables are not like {"name": "value"}. Correct them.')
             draft.inputs |= {name: as_text(member) for name, member in variables.items()}
         case Role.FILE:
             references = list(value.values()) if isinstance(value, dict) else value

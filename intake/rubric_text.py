@@ -4,14 +4,10 @@ import re
 from collections.abc import Iterable
 
 from heldout.case import RubricPoint
+from intake.files import Unusable
 
 _BULLET = re.compile(r"(?:[-*•]|\d{1,2}[.)])(?:\s+|$)")
 _MARK = re.compile(r"\[(?:(decisive|leave[ -]alone|model[ -]labelled)|weight:? ?([^\]]*))\]\s*", re.IGNORECASE)
-
-
-class BadWeight(ValueError):
-    def __init__(self) -> None:
-        super().__init__("a rubric point's weight is not a number above 0. Write it like [weight 2].")
 
 
 def parse_rubric(text: str) -> tuple[RubricPoint, ...]:
@@ -34,7 +30,7 @@ def parse_point(line: str) -> RubricPoint | None:
 
 def parse_weight(text: str) -> float:
     if not re.fullmatch(r"\d{1,6}(?:[.,]\d+)?", text.strip()) or not (weight := float(text.replace(",", "."))):
-        raise BadWeight
+        raise Unusable("a rubric point's weight is not a number above 0. Write it like [weight 2].")
     return weight
 
 

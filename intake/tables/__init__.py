@@ -9,7 +9,7 @@ from intake.tables.delimited import read_delimited
 from intake.tables.structured import read_json, read_json_lines, read_yaml
 from intake.tables.table import Row, Table
 
-__all__ = ["TABLE_SUFFIXES", "Row", "Table", "read_any_table", "read_table"]
+__all__ = ["TABLE_SUFFIXES", "WORKBOOK_SUFFIXES", "Row", "Table", "read_any_table", "read_table"]
 
 _STRUCTURED = {
     ".json": read_json,
@@ -19,8 +19,8 @@ _STRUCTURED = {
     ".yml": read_yaml,
 }
 _DELIMITED = (".csv", ".tsv", ".tab")
-_WORKBOOKS = (".xlsx", ".xlsm")
-TABLE_SUFFIXES = (*_STRUCTURED, *_DELIMITED, *_WORKBOOKS)
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
+TABLE_SUFFIXES = (*_STRUCTURED, *_DELIMITED, *WORKBOOK_SUFFIXES)
 
 
 def read_any_table(path: Path, is_known: Callable[[str], bool], encoding: str, sheet: str | None) -> Table:
@@ -28,9 +28,9 @@ def read_any_table(path: Path, is_known: Callable[[str], bool], encoding: str, s
     suffix = path.suffix.lower()
     if suffix in _STRUCTURED:
         table = _STRUCTURED[suffix](path, encoding)
-    elif suffix in _DELIMITED:
+    elif suffix in (*_DELIMITED, ".txt"):  # as Excel names a table with tabs
         table = read_delimited(path, encoding, is_known)
-    elif suffix in _WORKBOOKS:
+    elif suffix in WORKBOOK_SUFFIXES:
         from intake.tables.workbook import read_workbook  # openpyxl is slow to load
 
         table = read_workbook(path, sheet, is_known)

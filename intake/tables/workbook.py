@@ -18,7 +18,7 @@ from heldout.wording import listed, suggest
 from intake.files import damaged, open_package, read_bytes
 from intake.names import same_name
 from intake.tables.grid import find_header, table_of
-from intake.tables.table import Table
+from intake.tables.table import Table, as_text
 
 MAX_CELLS = 5_000_000
 
@@ -26,7 +26,7 @@ Cells = list[list[JsonValue]]
 
 
 def read_workbook(path: Path, sheet: str | None, is_known: Callable[[str], bool]) -> Table:
-    sheets = _read_sheets(path, sheet)
+    sheets = _read_sheets(path.name, read_bytes(path), sheet)
     known = {title: find_header(grid, is_known)[1] for title, grid in sheets.items() if any(map(any, grid))}
     best = [title for title in known if known[title] == max(known.values())]
     if len(best) > 1:
@@ -35,9 +35,17 @@ def read_workbook(path: Path, sheet: str | None, is_known: Callable[[str], bool]
     return table_of(name, sheets[best[0]] if best else [], is_known)
 
 
-def _read_sheets(path: Path, wanted: str | None) -> dict[str, Cells]:
-    data = read_bytes(path)
-    package = open_package(path.name, data)
+def workbook_text(name: str, data: bytes) -> str:
+    """Every visible sheet, for a workbook that is part of an input."""
+    lines = []
+    for title, grid in _read_sheets(name, data, None).items():
+        rows = ["\t".join(map(as_text, cells)).rstrip() for cells in grid if any(cells)]
+        lines += [f"Sheet: {title}", *rows] if rows else []
+    return "\n".join(lines)
+
+
+def _read_sheets(name: str, data: bytes, wanted: str | None) -> dict[str, Cells]:
+    package = open_package(name, data)
     try:
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which are not read
             book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
@@ -45,15 +53,15 @@ def _read_sheets(path: Path, wanted: str | None) -> dict[str, Cells]:
             titles = [title for title, sheet in sheets.items() if sheet.sheet_state == "visible"]
             if wanted:
                 if not (title := same_name(wanted, sheets)):
-                    raise BadInput(f"{path.name} has no sheet named {wanted!r}. {suggest(wanted, sheets, 'sheets')}")
+                    raise BadInput(f"{name} has no sheet named {wanted!r}. {suggest(wanted, sheets, 'sheets')}")
                 titles = [title]
-            grids = {title: _cells(path.name, sheets[title]) for title in titles}
+            grids = {title: _cells(name, sheets[title]) for title in titles}
             for title, grid in grids.items():
                 _complete(grid, package.open(sheets[title]._worksheet_path))
     except BadInput:
         raise
     except Exception:  # openpyxl raises whatever its parsers do, and the message may quote a cell
-        raise damaged(path.name) from None
+        raise damaged(name) from None
     return grids
 
 
