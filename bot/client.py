@@ -1,6 +1,7 @@
 """Calls to Slack."""
 
 import asyncio
+import json
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -9,6 +10,7 @@ import aiohttp
 from slack_sdk.errors import SlackApiError, SlackClientError
 from slack_sdk.http_retry.builtin_async_handlers import AsyncRateLimitErrorRetryHandler
 from slack_sdk.web.async_client import AsyncWebClient
+from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
 from bot.logs import cause, library_logger, log
 from bot.settings import Settings
@@ -52,9 +54,12 @@ class SlackClient:
             self._identity = Identity(found["team_id"], found["user_id"], found.get("bot_id"))
         return self._identity
 
+    async def ask(self, method: str, **arguments: str) -> AsyncSlackResponse:
+        """As a posted form, which Slack and its emulators all take. The SDK would put these in the query."""
+        return await self.api.api_call(method, data=arguments)
+
     async def respond(self, response_url: str, body: dict[str, Any]) -> None:
-        async with self._session.post(response_url, json=body, proxy=self.api.proxy, raise_for_status=True):
-            pass
+        await self._post(response_url, json=body)
 
     async def send(self, message: Message, through: Callable[[dict[str, Any]], Awaitable[Sent]]) -> Sent:
         """A chart is uploaded unshared and shown as a block, so that message and chart arrive as one."""
@@ -72,11 +77,17 @@ class SlackClient:
             log.warning("Slack would not show a chart, so the message goes without it.")
         return await through(payload)
 
+    async def _post(self, url: str, **body: Any) -> None:
+        async with self._session.post(url, proxy=self.api.proxy, raise_for_status=True, **body) as response:
+            await response.read()
+
     async def _upload(self, chart: Chart) -> dict[str, Any] | None:
         try:
-            uploaded = await self.api.files_upload_v2(file=chart.png, filename="chart.png", title="Chart")
+            slot = await self.ask("files.getUploadURLExternal", filename="chart.png", length=str(len(chart.png)))
+            await self._post(slot["upload_url"], data=chart.png)
+            await self.ask("files.completeUploadExternal", files=json.dumps([{"id": slot["file_id"]}]))
         except CALL_ERRORS as error:
             log.warning("Could not upload a chart (%s), so the message goes without it.", cause(error))
             return None
         description = plain_text(chart.description, 300)["text"]
-        return {"type": "image", "slack_file": {"id": uploaded["files"][0]["id"]}, "alt_text": description}
+        return {"type": "image", "slack_file": {"id": slot["file_id"]}, "alt_text": description}

@@ -98,24 +98,25 @@ class Courier:
         if delivery.thread:
             return delivery.thread.channel
         if delivery.post.recipient:
-            return str((await self._client.api.conversations_open(users=delivery.post.recipient))["channel"]["id"])
+            return str((await self._client.ask("conversations.open", users=delivery.post.recipient))["channel"]["id"])
         if channel := self._workspace.config.slack.channel:
             return channel
         raise _NoChannel
 
     async def _find(self, delivery: Delivery, since: float) -> Address | None:
         """Slack has no idempotency key, so an attempt whose outcome is unknown is looked for by its metadata."""
-        api, channel = self._client.api, await self._channel(delivery)
-        search: Payload = {"channel": channel, "oldest": f"{since - CLOCK_SKEW:.6f}", "include_all_metadata": True}
-        if delivery.thread:
-            pages = await api.conversations_replies(ts=delivery.thread.ts, limit=200, **search)
-        else:
-            pages = await api.conversations_history(limit=200, **search)
-        async for page in pages:
+        channel = await self._channel(delivery)
+        method = "conversations.replies" if delivery.thread else "conversations.history"
+        search = {"channel": channel, "oldest": f"{since - CLOCK_SKEW:.6f}", "include_all_metadata": "true"}
+        search |= {"ts": delivery.thread.ts} if delivery.thread else {}
+        while True:
+            page = await self._client.ask(method, limit="200", **search)
             for message in page["messages"]:
                 if message.get("metadata", {}).get("event_payload", {}).get("id") == delivery.id:
                     return Address(channel, message["ts"])
-        return None
+            if not (cursor := (page.get("response_metadata") or {}).get("next_cursor")):
+                return None
+            search["cursor"] = cursor
 
     def _record_failure(self, delivery: Delivery, error: BaseException) -> None:
         code = "no_channel" if isinstance(error, _NoChannel) else cause(error)

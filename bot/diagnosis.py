@@ -76,7 +76,7 @@ async def _channel(client: SlackClient, channel: str | None) -> Finding:
     if channel is None:
         return Finding(subject, "Alerts and disputes have nowhere to go.", remedy("no_channel"))
     try:
-        found = (await client.api.conversations_info(channel=channel))["channel"]
+        found = (await client.ask("conversations.info", channel=channel))["channel"]
     except CALL_ERRORS as error:
         return _failed(subject, channel, cause(error))
     name = f"#{found['name']}"

@@ -30,7 +30,7 @@ def bolt_app(client: SlackClient, dispatcher: Dispatcher, signing_secret: str) -
             await dispatcher.accept(incoming)
 
     app = AsyncApp(
-        name="heldout",
+        name="slack_bolt.app",  # Bolt resets the level of the logger that has this name
         client=client.api,
         authorize=authorize,
         signing_secret=signing_secret,

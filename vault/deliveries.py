@@ -72,9 +72,9 @@ def _change(vault: Vault, delivery: Delivery, **changes: Any) -> None:
 def _next(reading: Reading) -> Row[Any] | None:
     now = time.time()
     parent_owed = col(_Parent.delivered_revision) == 0
-    parent = (col(_Parent.channel).label("parent_channel"), col(_Parent.ts).label("parent_ts"))
-    query = (
-        select(PostRow, *parent, parent_owed.label("parent_owed"))
+    query: Any = (
+        select(PostRow, parent_owed.label("parent_owed"))
+        .add_columns(col(_Parent.channel).label("parent_channel"), col(_Parent.ts).label("parent_ts"))
         .outerjoin(_Parent, col(_Parent.key) == col(PostRow.parent))
         .where(or_(OWED, col(PostRow.leased_until) > now))
         .order_by(col(PostRow.number))

@@ -110,7 +110,7 @@ class Person:
         return (private or public or [Screen({}, "")])[-1]
 
     def _message(self, text: str, thread: Screen | None) -> Json:
-        parent = thread and (thread.thread or thread.id)
+        parent = (thread.thread or thread.id) if thread else None
         message = self.slack.api.add_message({"text": text}, self.slack.channel, parent)
         message.author = self.user
         said = {"type": "message", "user": self.user, "team": self.team, "text": text}

@@ -58,10 +58,10 @@ class SlackServer:
             while not self.sockets:
                 await asyncio.sleep(0.01)
         envelope_id = self.api.new_id("envelope")
-        ack = self._acks[envelope_id] = asyncio.get_running_loop().create_future()
+        self._acks[envelope_id] = asyncio.get_running_loop().create_future()
         socket = list(self.sockets)[len(self._acks) % len(self.sockets)]  # any connection may get any payload
         await socket.send_json({"envelope_id": envelope_id, "type": kind, "payload": payload})
-        return await asyncio.wait_for(ack, ACK_SECONDS)
+        return await asyncio.wait_for(self._acks[envelope_id], ACK_SECONDS)
 
     async def cut_sockets(self) -> None:
         for request in self.sockets.values():

@@ -210,9 +210,10 @@ def test_answers_go_on_arriving_in_order_after_the_response_url_is_spent(slack):
     assert list(slack.api.files.values()) == [b"\x89PNG"]
 
 
-def test_a_chart_that_cannot_be_uploaded_does_not_hold_back_the_message(slack):
+def test_a_chart_that_cannot_be_uploaded_is_logged_and_does_not_hold_back_the_message(slack, caplog):
     slack.fail("files.getUploadURLExternal", "missing_scope")
     assert slack.person("U9").command("toy-steps").text == "Drawn"
+    assert "missing_scope" in caplog.text
 
 
 def test_debug_logging_shows_neither_a_modals_text_nor_a_token(toy, slack_team, connect_slack, caplog):

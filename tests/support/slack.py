@@ -8,6 +8,7 @@ from aiohttp import web
 from app.demo.slack import SlackStandIn
 from app.demo.slack_loop import Loopback
 from jobs.workspace import Workspace
+from tests.support import slack_emulator
 from vault.store import Vault, create_vault
 
 
@@ -55,8 +56,16 @@ def slack_team(tmp_path):
     workspace.vault.close()
 
 
+@pytest.fixture(scope="session")
+def emulator(tmp_path_factory):
+    if not slack_emulator.PROGRAM:
+        pytest.skip("HELDOUT_TEST_EMULATE does not name the emulate program")
+    with slack_emulator.running_emulator(tmp_path_factory.mktemp("emulator")) as running:
+        yield running
+
+
 @pytest.fixture
-def connect_slack(monkeypatch):
+def connect_slack(monkeypatch, request):
     """`connect_slack(workspace, mode)` gives a stand-in. Blocks past Slack's limits fail the test."""
     monkeypatch.setattr("bot.courier.PACE", 0)
     stand_ins = []
@@ -64,6 +73,8 @@ def connect_slack(monkeypatch):
 
         def connect(workspace, mode="socket"):
             slack = stack.enter_context(SlackStandIn(workspace.config.slack.channel or "C0MODELS"))
+            if slack_emulator.PROGRAM:
+                slack_emulator.Mirror(slack, request.getfixturevalue("emulator"))
             slack.servers = Servers(slack)
             slack.settle = slack.servers.settle
             stack.callback(slack.servers.stop)
