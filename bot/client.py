@@ -28,7 +28,6 @@ Sent = TypeVar("Sent")
 class Identity:
     team: str
     user: str
-    bot: str | None
 
 
 class SlackClient:
@@ -51,7 +50,7 @@ class SlackClient:
     async def identity(self) -> Identity:
         if self._identity is None:
             found = await self.api.auth_test()
-            self._identity = Identity(found["team_id"], found["user_id"], found.get("bot_id"))
+            self._identity = Identity(found["team_id"], found["user_id"])
         return self._identity
 
     async def ask(self, method: str, **arguments: str) -> AsyncSlackResponse:
@@ -71,7 +70,7 @@ class SlackClient:
                 try:
                     return await through(payload | {"blocks": [*blocks[:place], image, *blocks[place:]]})
                 except (SlackApiError, aiohttp.ClientResponseError) as error:
-                    if isinstance(error, SlackApiError) and cause(error) != "invalid_blocks":
+                    if isinstance(error, SlackApiError) and cause(error) not in ("invalid_blocks", "invalid_arguments"):
                         raise
                 await asyncio.sleep(wait)
             log.warning("Slack would not show a chart, so the message goes without it.")

@@ -20,8 +20,11 @@ _MAX_WORDS = 500  # characters of a command that its buttons carry
 def split_command(text: str, features: Feature) -> tuple[Handler, str]:
     """Words that start with no subcommand are a question."""
     first, *rest = text.removeprefix("/heldout").split(maxsplit=1) or ["help"]
-    if handler := features.handlers.get(("command", first.casefold().strip("?!.,:*_`"))):
-        return handler, "".join(rest)
+    name, words = first.casefold().strip("?!.,:*_`"), "".join(rest)
+    if name == "help" and len(words.split()) > 2:  # "help me choose a model for …"
+        name = "which"
+    if handler := features.handlers.get(("command", name)):
+        return handler, words
     return features.handlers["command", "which"], text
 
 

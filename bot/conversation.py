@@ -1,6 +1,7 @@
 """Showing a handler's outcomes to the person who acted, wherever they acted."""
 
 import asyncio
+from contextlib import suppress
 from typing import Any
 
 from slack_sdk.errors import SlackApiError
@@ -49,16 +50,15 @@ class Conversation:
             await self._show_view(Modal(title, _WORKING).payload())
 
     async def show(self, outcome: Outcome) -> None:
-        in_modal = bool(self._modal) and not self._answered
         if isinstance(outcome, Modal):
             await self._show_view(outcome.payload())
-        elif outcome and outcome.to == "asker" and in_modal:
-            await self._show_view(Modal(self._title, outcome.body).payload())
+        elif outcome and outcome.to == "asker" and await self._answers_in_modal():
+            await self._client.send(outcome, lambda payload: self._show_blocks(payload["blocks"]))
         else:
             if outcome:
                 await self._client.send(outcome, lambda payload: self._send(payload, outcome.to))
-            if in_modal and not self._acknowledge({}):
-                await self._show_view(Modal(self._title, [section("Done.")]).payload())
+            if self._modal and not self._answered and not self._acknowledge({}):
+                await self._show_blocks([section("Done.")])
         self._answered = True
 
     async def show_problem(self, problem: str, field: str | None = None) -> None:
@@ -80,6 +80,16 @@ class Conversation:
             return False
         self._ack.set_result(response)
         return True
+
+    async def _answers_in_modal(self) -> bool:
+        """Only the first answer does: by a later one the modal may be closed. Home has nowhere else to show one."""
+        if self._incoming.view.get("type") == "home" and not self._answered:
+            with suppress(*CALL_ERRORS):
+                await self.open_modal(self._title)
+        return bool(self._modal) and not self._answered
+
+    async def _show_blocks(self, blocks: list[Block]) -> None:
+        await self._show_view(Modal(self._title, blocks).payload())
 
     async def _show_view(self, view: Payload) -> None:
         api = self._client.api

@@ -1,10 +1,10 @@
 """The one path from a person's act to its answer: count it once, authorise it, run its handler, always reply."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from bot.blocks import Block, actions, context
 from bot.client import SlackClient
@@ -21,9 +21,11 @@ from jobs.workspace import Workspace
 from vault import audit, outbox, receipts
 
 HANDLER_THREADS = 3  # each busy thread takes turns at the interpreter with the loop that acknowledges
+MOST_PENDING = 30  # for one person
 SHUTDOWN_WAIT = 5.0
 
 OUTSIDER = "Sorry, Heldout answers only members of the workspace that installed it."
+TOO_MANY = f"I am still working on {MOST_PENDING} of your requests. Try again once they are answered."
 TOO_LATE = "That took too long to open. Please try again."
 BROKEN = "Something went wrong on my side. Try again; if it keeps happening, ask a custodian to read the service's log."
 
@@ -35,7 +37,7 @@ class Dispatcher:
         self._workspace, self._client, self._features = workspace, client, features
         self._threads = ThreadPoolExecutor(HANDLER_THREADS, "slack")
         self._recent: dict[str, Conversation] = {}
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._tasks: dict[asyncio.Task[None], str] = {}  # with whose act each answers
 
     async def settle(self) -> None:
         while self._tasks:
@@ -54,17 +56,15 @@ class Dispatcher:
         if conversation is None:
             incoming = as_command(incoming)
             conversation = self._recent[incoming.key] = Conversation(self._client, incoming)
-            self._start(self._attend(incoming, conversation))
+            flooding = list(self._tasks.values()).count(incoming.user) >= MOST_PENDING
+            task = asyncio.create_task(self._attend(incoming, conversation, flooding))
+            self._tasks[task] = incoming.user
+            task.add_done_callback(self._tasks.pop)
         return await conversation.acknowledgement()
 
-    def _start(self, work: Coroutine[Any, Any, None]) -> None:
-        task = asyncio.create_task(work)
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
-
-    async def _attend(self, incoming: Incoming, conversation: Conversation) -> None:
+    async def _attend(self, incoming: Incoming, conversation: Conversation, flooding: bool) -> None:
         try:
-            await self._answer(incoming, conversation)
+            await (conversation.show_problem(TOO_MANY) if flooding else self._answer(incoming, conversation))
         except Exception as error:
             log_failure(f"Answering {incoming.user}'s {incoming.kind}", error)
         finally:
@@ -93,7 +93,8 @@ class Dispatcher:
                 return
             raise Refused("This is from another version of Heldout and no longer works. Try /heldout help.")
         if not await self._is_first(incoming, handler):
-            await conversation.show(None)
+            if incoming.kind == "form":
+                await conversation.show(None)
             return
         await self._authorise(incoming, handler)
         if handler.opens and not conversation.can_open_modal:  # a mention carries no trigger, but a click does

@@ -16,8 +16,8 @@ _ANY = re.compile("")
 
 def bolt_app(client: SlackClient, dispatcher: Dispatcher, signing_secret: str) -> AsyncApp:
     async def authorize() -> AuthorizeResult:
-        us = await client.identity()
-        return AuthorizeResult(enterprise_id=None, team_id=us.team, bot_user_id=us.user, bot_id=us.bot)
+        """Bolt's own would call Slack before acknowledging. The dispatcher checks the team, afterwards."""
+        return AuthorizeResult(enterprise_id=None, team_id=None)
 
     def listener(read: Callable[[Payload], Incoming]) -> Callable[..., Awaitable[None]]:
         async def listen(ack: AsyncAck, body: Payload) -> None:

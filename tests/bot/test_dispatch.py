@@ -185,6 +185,22 @@ def test_a_click_and_its_submission_may_reach_different_servers(slack, slack_tea
     assert toy.acts == [("5", {"grade": "pass", "why": ""})]
 
 
+def test_a_flood_from_one_person_is_refused_at_once(slack, toy, monkeypatch):
+    monkeypatch.setattr("bot.dispatch.MOST_PENDING", 2)
+    toy.go.clear()
+    for _ in range(3):
+        slack.deliver("slash_commands", slack.person("U2").command_payload("toy-modal"))
+    assert "still working" in slack.wait_for(lambda: slack.api.messages)[0].text
+    toy.go.set()
+
+
+def test_a_revoked_token_still_gets_a_reply(slack, slack_team):
+    slack.servers.stop()
+    slack.fail("auth.test", "token_revoked", times=2)
+    slack.servers.start(slack_team)
+    assert "ask a custodian" in slack.person("U9").command("help").text
+
+
 def test_every_failure_gets_a_reply(slack):
     member = slack.person("U9")
     assert member.command("toy-fail politely").text == "Do this instead."
