@@ -14,12 +14,17 @@ from heldout.checks.normal import as_text, folded
 MAX_FALSE_STARTS = 200  # each costs a scan of the output
 
 _DECODER = json.JSONDecoder(strict=False)
-_OPENING = re.compile(r'\{\s*["}]|\[\s*[-\d"{\[\]tfn]')
+_OPENING = re.compile(r"""\{\s*(?:["'}]|\w+\s*:)|\[\s*(?:["{\[\]]|-?\d[\d.]*\s*[,\]]|true|false|null)""")
+_BRACKET = re.compile(r"[][{}]|```")
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 _REPLACES = re.compile(r"\b(?:correct(?:ed|ion)|final|actual(?:ly)?|revised|updated|answer|result)\b", re.IGNORECASE)
 _ALTERNATIVE = re.compile(r"\b(?:or|alternative(?:ly)?|possibl[ey]|otherwise|if|might|could)\b", re.IGNORECASE)
 _VALUE = r"""(?:"(?P<double>(?:[^"\\\n]|\\.)*)"(?![ \t]*\w)|'(?P<single>[^\n]*?)'(?=\s*(?:[,}]|$))
     |(?P<bare>[^\s"|\[{][^\n|]{0,2000}?)(?=[,;]\s*["'*]*[^\W\d][\w ]{0,40}["'*]*:|,?[ \t]{0,20}(?:[|}\r\n]|$)))"""
+
+
+class NoSuchField(NoAnswer):
+    pass
 
 
 class Found(NamedTuple):
@@ -29,18 +34,24 @@ class Found(NamedTuple):
 
 
 def json_in(text: str) -> Iterator[Found]:
-    """Each outermost object or array, in order."""
+    """Each outermost object or array, in order. What lies inside a broken one is never taken for the whole."""
     position = false_starts = 0
     while false_starts < MAX_FALSE_STARTS and (opening := _OPENING.search(text, position)):
         try:
             value, position = _DECODER.raw_decode(text, opening.start())
-        except json.JSONDecodeError as error:
-            # What lies inside a broken object is a part of the answer, never the whole.
-            position, false_starts = max(error.pos, opening.start() + 1), false_starts + 1
         except (ValueError, RecursionError):
-            return
+            position, false_starts = _after_brackets(text, opening.start()), false_starts + 1
         else:
             yield Found(opening.start(), position, value)
+
+
+def _after_brackets(text: str, start: int) -> int:
+    depth = 0
+    for bracket in _BRACKET.finditer(text, start):
+        depth += 1 if bracket[0] in "{[" else -1
+        if not depth or bracket[0] == "```":
+            return bracket.end()
+    return len(text)
 
 
 @lru_cache(maxsize=4096)
@@ -62,12 +73,23 @@ def look_up(value: JsonValue, path: str) -> list[JsonValue]:
     return [item for parent in look_up(value, head) for item in look_up(parent, rest)] if dot else []
 
 
+def flattened(fields: dict[str, JsonValue], prefix: str = "") -> Iterator[tuple[str, JsonValue]]:
+    """Every field by its path. A list of plain values is one field."""
+    for name, value in fields.items():
+        if isinstance(value, list) and any(isinstance(item, dict) for item in value):
+            value = {str(index): item for index, item in enumerate(value)}
+        if isinstance(value, dict) and value:
+            yield from flattened(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value
+
+
 def field_in(text: str, path: str) -> JsonValue:
     """From JSON if any holds the field, or else from a line such as `Net pay: 500`."""
     found = [Found(start, end, item) for start, end, value in json_in(text) for item in _shallowest(value, path)]
     found = found or _labelled(text, path)
     if not found:
-        raise NoAnswer("The output does not give this field.")
+        raise NoSuchField("The output does not give this field.")
     return settled(text, found)
 
 

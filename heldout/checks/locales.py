@@ -5,17 +5,23 @@ from functools import cache
 from babel import Locale
 
 
-def parsed(locale: str) -> Locale:
-    return Locale.parse(locale.replace("-", "_"))
-
-
 @cache
 def decimal_mark(locale: str | None) -> str:
-    return "." if locale is None else str(parsed(locale).number_symbols["latn"]["decimal"])
+    return "." if locale is None else str(_parsed(locale).number_symbols["latn"]["decimal"])
 
 
 @cache
 def date_order(locale: str) -> str:
     """Such as "dmy"."""
-    pattern = str(parsed(locale).date_formats["short"].pattern).lower()
+    pattern = str(_parsed(locale).date_formats["short"].pattern).lower()
     return "".join(sorted("dmy", key=pattern.index))
+
+
+def month_names(locale: str) -> dict[str, int]:
+    months = _parsed(locale).months
+    forms = (months[use][width] for use in ("format", "stand-alone") for width in ("abbreviated", "wide"))
+    return {str(name): number for form in forms for number, name in form.items()}
+
+
+def _parsed(locale: str) -> Locale:
+    return Locale.parse(locale.replace("-", "_"))

@@ -1,10 +1,15 @@
 """What every check is given, and what it gives back."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import wraps
+from typing import NamedTuple, ParamSpec, TypeVar
 
 from heldout.case import Case
 from heldout.config.capability import Capability
+
+Arguments = ParamSpec("Arguments")
+Returned = TypeVar("Returned")
 
 
 class Mark(NamedTuple):
@@ -19,6 +24,16 @@ WRONG = Mark(0.0, "The answer differs from the reference.")
 HEDGED = Mark(0.0, "The output gives several answers and settles on none.")
 
 
+def worst(marks: Iterable[Mark | None]) -> Mark | None:
+    """For parts that must all be right. One sure miss settles it even where another part is unscored."""
+    return min(filter(None, marks), key=lambda mark: 1e-9 if mark.score is None else mark.score, default=None)
+
+
+def best(marks: Iterable[Mark]) -> Mark:
+    """For several accepted answers."""
+    return max(marks, key=lambda mark: 1e-9 if mark.score is None else mark.score)
+
+
 class NoAnswer(Exception):
     """Nothing can be read from an output. The message is the reason for the miss."""
 
@@ -27,12 +42,28 @@ class Unscorable(Exception):
     """The check cannot be applied, through no fault of the candidate. The message is the reason."""
 
 
+def guarded(check: Callable[Arguments, Returned]) -> Callable[Arguments, Returned | Mark]:
+    """Turns those two into marks."""
+
+    @wraps(check)
+    def marking(*arguments: Arguments.args, **named: Arguments.kwargs) -> Returned | Mark:
+        try:
+            return check(*arguments, **named)
+        except NoAnswer as miss:
+            return Mark(0.0, str(miss))
+        except Unscorable as problem:
+            return Mark(None, str(problem))
+
+    return marking
+
+
 @dataclass(frozen=True, slots=True)
 class Context:
     case: Case
     capability: Capability
     locale: str | None = None
     label: str = ""  # what the answer is called, such as "net pay", which finds it in prose
+    sole_field: str | None = None  # the suite's only field, to which a lone expected answer belongs
 
     @property
     def source(self) -> str:

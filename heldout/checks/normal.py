@@ -9,8 +9,8 @@ from pydantic import JsonValue
 _SAME = str.maketrans(
     dict.fromkeys("‘’‚ʼ´′", "'")
     | dict.fromkeys("“”„«»", '"')
-    | dict.fromkeys("‐‑‒–—−", "-")
-    | {"ي": "ی", "ى": "ی", "ك": "ک", "٪": "%", "،": ",", "؟": "?", "⁄": "/", "\u200c": " "}
+    | dict.fromkeys("‐‑‒–−", "-")
+    | {"—": " - ", "İ": "I", "ي": "ی", "ى": "ی", "ك": "ک", "٪": "%", "،": ",", "؟": "?", "⁄": "/", "\u200c": " "}
 )
 # Zero-width and direction marks, soft hyphens, and Arabic's optional vowels and stretching.
 _INVISIBLE = re.compile("[\u00ad\u061c\u200b\u200d-\u200f\u202a-\u202e\u2060-\u2069\ufeff\ufe0f\u0640\u064b-\u0652]")
@@ -18,7 +18,7 @@ _FOREIGN_DIGIT = re.compile(r"[^\D0-9]")
 # NFKC would run these into the digits before them: 10² is not 102, and 1½ is not 11/2.
 _RAISED = re.compile(r"(?<=\d)(?=[⁰¹²³⁴-⁹])")
 _FRACTION = re.compile(r"(?<=\d)(?=[¼-¾⅐-⅞])")
-_EMPHASIS = re.compile(r"\*+|`+|(?<!\w)_+|(?<!_)_+(?!\w)")
+_EMPHASIS = re.compile(r"(?<![^\W_])(\*{1,3}|_{1,2}|`)(?=\S)([^*`\n]{1,500}?)(?<=\S)\1(?![^\W_])")
 
 
 def as_text(value: JsonValue) -> str:
@@ -26,7 +26,7 @@ def as_text(value: JsonValue) -> str:
 
 
 def plain(text: str) -> str:
-    """One form for each letter, digit, dash and quote. Case and line breaks are kept."""
+    """One form for each letter, digit, dash and quote. Line breaks are kept, and case, which `lower` changes in place."""
     if text.isascii():
         return text
     text = _FRACTION.sub(" ", _RAISED.sub("^", text.replace("´", "'")))
@@ -36,4 +36,4 @@ def plain(text: str) -> str:
 
 def folded(text: str) -> str:
     """Without case, spacing or Markdown emphasis."""
-    return " ".join(_EMPHASIS.sub("", plain(text)).casefold().split())
+    return " ".join(_EMPHASIS.sub(r"\2", plain(text)).casefold().split())

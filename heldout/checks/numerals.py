@@ -7,34 +7,17 @@ from decimal import Decimal
 
 from heldout.checks.locales import decimal_mark
 from heldout.checks.stated import Mention
+from heldout.checks.units import CURRENCIES, UNITS
 
 
 @dataclass(frozen=True, slots=True)
 class Quantity:
     amount: Decimal
     percent: bool = False
-    currency: str = field(default="", compare=False)
+    unit: str = field(default="", compare=False)
     ambiguous: bool = field(default=False, compare=False)  # as 1,234 is
 
 
-_CURRENCIES = {
-    spelling: spellings.split()[0]
-    for spellings in (
-        "$ usd us$ dollar dollars cad aud nzd sgd hkd",
-        "€ eur euro euros",
-        "£ gbp",
-        "¥ jpy yen cny rmb yuan",
-        "₹ inr rs rupee rupees",
-        "rial rials irr ریال",
-        "toman tomans تومان",
-        "rm myr ringgit",
-        "chf",
-        "kr sek nok dkk",
-        "aed dirham dirhams",
-        "cent cents ¢",
-    )
-    for spelling in spellings.split()
-}
 _POWERS = {
     word: power
     for power, words in (
@@ -48,7 +31,7 @@ _POWERS = {
     )
     for word in words.split()
 }
-_CURRENCY = "|".join(map(re.escape, sorted(_CURRENCIES, key=len, reverse=True)))
+_CURRENCY, _UNIT = ("|".join(map(re.escape, sorted(names, key=len, reverse=True))) for names in (CURRENCIES, UNITS))
 _POWER = "|".join(word for word in _POWERS if len(word) > 1)
 _MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?"
@@ -61,18 +44,21 @@ _NUMBER = re.compile(
         | (?:\d\d?(?:st|nd|rd|th)?\ )?{_MONTH}\ (?:\d\d?(?:st|nd|rd|th)?,?\ )?(?:19|20)\d\d\b(?![.,]\d) )
     | ^[ *\#]{{0,8}}(?:\d\d?[.)](?=\ +\**[^\W\d])(?=[^\n]*\n)|step\ \d+) | (?<=[^\s=:])\[\d\d?\]
     | (?P<minus>(?<![\w%)-])-|\b(?:minus|negative)\ |منفی\ )?
-      (?: (?<![a-z])(?P<before>{_CURRENCY})\.?\ ?(?P<inner_minus>-)? | (?<![a-z\d_\#^])(?<![a-z]-) )
+      (?: (?<![a-z])(?P<before>{_CURRENCY})\.?\ ?(?P<inner_minus>-)? | (?<![a-z\d\#^?])(?<!\w_)(?<![a-z]-)(?<![\d?][.,٬٫]) )
       (?P<digits> \d{{1,3}}(?:(?P<group>[ '_])\d{{3}}(?!\d))(?:(?P=group)\d{{3}}(?!\d))*(?:[.,٫]\d+)?
-        | \d+(?:[.,٬٫]\d+)* | (?<![\w.])\.\d+ )
-      (?: (?:e|\ ?[×x*]\ ?10\^)(?P<exponent>[-+]?\d\d?)\b | (?:\ (?P<numerator>\d\d?))?/(?P<denominator>[1-9]\d{{0,2}})\b )?
+        | \d++(?:[.,٬٫]\d++)*+ | (?<![\w.])\.\d++ )
+      (?![.,]?(?:[a-df-z?*\#]{{1,3}}[.,]?\d|\?[?.,]|x[x,]|\^))  # smudged, as 41,2?0 is, or part of a code or a power
+      (?: (?:e|\ ?[×x*]\ ?10\^)(?P<exponent>[-+]?\d\d?)\b
+        | (?:\ (?P<numerator>\d\d?))?/(?P<denominator>[1-9]\d{{0,2}})\b )?
       (?: \ ?(?P<power>{_POWER})\b | (?P<letter>[kmb])\b )?
       (?P<trailing_minus>-(?=\s*$))?
-      (?: \ ?(?P<percent>%|percent\b|per\ cent\b|درصد) | \ ?(?P<after>{_CURRENCY})(?![a-z]|\ ?\d) )?
+      (?: \ ?(?P<percent>%|percent\b|per\ cent\b|درصد) | [ -]?(?P<after>{_UNIT})(?![a-z]|\ ?\d) )?
     """,
     re.VERBOSE | re.MULTILINE,
 )
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3}")  # in threes, or as in India
 _AMBIGUOUS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_DEBIT = re.compile(rf"[*_]*(?:(?:{_CURRENCY}) ?)?\([^()]*\)(?: ?(?:{_CURRENCY}))?[*_.]*")  # (500), as in accounts
 _LATEX = {"{,}": ",", "\\,": " ", "\\%": "%", "\\$": "$"}
 _MAX_DIGITS = 100
 
@@ -88,6 +74,25 @@ def for_reading(text: str) -> str:
 
 def numbers_in(text: str, locale: str | None) -> Iterator[Mention[Quantity]]:
     """Takes the output of `for_reading`."""
+    return _joined(text, _each_number(text, locale))
+
+
+def _joined(text: str, mentions: Iterator[Mention[Quantity]]) -> Iterator[Mention[Quantity]]:
+    """41 million 250 thousand is one number."""
+    held = next(mentions, None)
+    while held:
+        following = next(mentions, None)
+        scale = _POWERS.get(text[held.start : held.end].rpartition(" ")[2], 0)
+        is_adjacent = following and scale and text[held.end : following.start] in (" ", " و ")
+        if following and is_adjacent and 0 < following.value.amount < 10**scale:
+            total = held.value.amount + following.value.amount.copy_sign(held.value.amount)
+            held = Mention(held.start, following.end, Quantity(total, unit=held.value.unit or following.value.unit))
+        else:
+            yield held
+            held = following
+
+
+def _each_number(text: str, locale: str | None) -> Iterator[Mention[Quantity]]:
     for match in _NUMBER.finditer(text):
         digits = match["digits"]
         if not digits or len(digits) > _MAX_DIGITS:
@@ -116,17 +121,16 @@ def _amount(digits: str, locale: str | None) -> Decimal | None:
 
 
 def _quantity(amount: Decimal, match: re.Match[str]) -> Quantity:
-    currency = _CURRENCIES.get(match["before"] or match["after"], "")
+    unit = UNITS.get(match["before"] or match["after"], "")
     if match["numerator"]:
         amount += Decimal(match["numerator"]) / Decimal(match["denominator"])
     elif match["denominator"]:
         amount /= Decimal(match["denominator"])
     # Without a currency, 5m is as likely to be five metres.
-    letter = match["letter"] if currency or match["letter"] == "k" else ""
+    letter = match["letter"] if unit or match["letter"] == "k" else ""
     if power := int(match["exponent"] or 0) + _POWERS.get(match["power"] or letter, 0):
         amount = amount.scaleb(power)
-    in_brackets = re.fullmatch(r"\W*\(\W*", match.string[: match.start()][-8:]) and match.start() <= 8
-    is_debit = in_brackets and re.fullmatch(r"\W*\)\W*(?:\w{1,5}\W*)?", match.string[match.end() :])  # as in accounts
+    is_debit = match.start() < 8 and "(" in match.string[: match.start()] and _DEBIT.fullmatch(match.string)
     if match["minus"] or match["inner_minus"] or match["trailing_minus"] or is_debit:
         amount = amount.copy_negate()
-    return Quantity(amount, bool(match["percent"]), currency, bool(_AMBIGUOUS.fullmatch(match["digits"])))
+    return Quantity(amount, bool(match["percent"]), unit, bool(_AMBIGUOUS.fullmatch(match["digits"])))

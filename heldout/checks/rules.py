@@ -1,26 +1,116 @@
-"""Applying a check that needs no judge."""
+"""Applying the checks that need no judge."""
 
-from heldout.checks.fields import field_in, look_up
-from heldout.checks.mark import PASS, Context, Mark, NoAnswer, Unscorable
-from heldout.checks.number import check_number
-from heldout.checks.patterns import first_match
-from heldout.checks.text import check_text
+from collections.abc import Callable
+from dataclasses import replace
+
+from pydantic import JsonValue
+
+from heldout.checks.absence import is_absent, says_absent
+from heldout.checks.choice import check_choice, is_choice
+from heldout.checks.date import check_date, is_date
+from heldout.checks.fields import NoSuchField, json_in
+from heldout.checks.fuzzy import check_fuzzy
+from heldout.checks.grounded import check_grounded
+from heldout.checks.items import check_list
+from heldout.checks.mark import PASS, WRONG, Context, Mark, NoAnswer, best, guarded, worst
+from heldout.checks.normal import as_text
+from heldout.checks.number import check_number, is_number
+from heldout.checks.phrases import check_contains, check_pattern, check_phrases
+from heldout.checks.structure import check_json, check_shape
+from heldout.checks.targets import Target, answer_in, targets, unwrapped
+from heldout.checks.text import check_text, marked_answer
+from heldout.config import Capability
+
+COMPARISONS: dict[str, Callable[[JsonValue, JsonValue, Context], Mark]] = {
+    "text": check_text,
+    "fuzzy": check_fuzzy,
+    "number": check_number,
+    "date": check_date,
+    "choice": check_choice,
+    "contains": check_contains,
+    "pattern": check_pattern,
+}
+NOT_ABSENT = Mark(0.0, "There is no such value, and the output does not say so.")
 
 
 def apply_rule(output: str, context: Context) -> Mark | None:
-    capability, reference = context.capability, context.case.expected
-    if capability.field and isinstance(reference, dict):
-        reference = next(iter(look_up(reference, capability.field)), None)
-    if reference is None:
+    """None where the capability does not apply to the case."""
+    if needs_no_reference(context.capability):
+        return _inspect(output, context)
+    return worst(mark_target(output, target, context) for target in targets(context))
+
+
+def needs_no_reference(capability: Capability) -> bool:
+    phrases = capability.all_of or capability.any_of or capability.none_of
+    return capability.check == "json" or bool(capability.pattern or phrases)
+
+
+def kind_of(reference: JsonValue, context: Context) -> str:
+    """The comparison for a reference: the capability's own, or else the one that the reference calls for."""
+    if context.capability.check in COMPARISONS:
+        return context.capability.check
+    if is_number(reference, context.locale):
+        return "number"
+    if is_date(reference, context.locale):
+        return "date"
+    return "choice" if is_choice(reference) else "text"
+
+
+def accepted(reference: JsonValue) -> list[JsonValue]:
+    return reference if isinstance(reference, list) else [reference]
+
+
+@guarded
+def mark_target(output: str, target: Target, context: Context) -> Mark | None:
+    if target.path and target.path != context.label:
+        context = replace(context, label=target.path)
+    check, reference = context.capability.check, target.reference
+    if check == "list" and context.capability.measure == "recall" and is_absent(reference):
         return None
-    check = check_number if capability.check in ("number", "grounded") else check_text
     try:
-        answer = field_in(output, capability.field) if capability.field else output
-        if capability.extract and (answer := first_match(capability.extract, str(answer))) is None:
-            raise NoAnswer("`extract` matches nothing in the output.")
-        accepted = reference if isinstance(reference, list) else [reference]
-        return max((check(answer, right, context) for right in accepted), key=lambda mark: mark.score or 0)
+        answer = answer_in(output, target, context)
     except NoAnswer as miss:
-        return PASS if capability.check == "grounded" else Mark(0.0, str(miss))
-    except Unscorable as problem:
-        return Mark(None, str(problem))
+        # JSON that leaves a field out says that there is none.
+        is_left_out = isinstance(miss, NoSuchField) and any(isinstance(found.value, dict) for found in json_in(output))
+        if check == "grounded" or (is_left_out and is_absent(reference)):
+            return PASS
+        raise
+    if check == "list":
+        return check_list(answer, reference, context)
+    if check == "auto" and isinstance(answer, list) and isinstance(reference, list) and len(reference) > 1:
+        found = check_list(answer, reference, context)
+        return PASS if found == PASS else WRONG
+    if check not in ("contains", "pattern"):
+        answer = unwrapped(answer)
+    return check_grounded(answer, reference, context) if check == "grounded" else _compare(answer, reference, context)
+
+
+def _compare(answer: JsonValue, reference: JsonValue, context: Context) -> Mark:
+    # To these, the word "None" is an answer like any other.
+    is_literal = isinstance(reference, str) and context.capability.check in ("choice", "contains", "pattern")
+    if is_absent(reference) and not is_literal:
+        return PASS if says_absent(answer) or says_absent(marked_answer(as_text(answer), context.label)) else NOT_ABSENT
+    if answer is None:
+        raise NoAnswer("The output gives no value.")
+    return best(compare(kind_of(right, context), answer, right, context) for right in accepted(reference))
+
+
+@guarded
+def compare(kind: str, answer: JsonValue, reference: JsonValue, context: Context) -> Mark:
+    return COMPARISONS[kind](answer, reference, context)
+
+
+@guarded
+def _inspect(output: str, context: Context) -> Mark:
+    capability = context.capability
+    answer = answer_in(output, Target(capability.field, None), context)
+    if capability.check == "json":
+        is_parsed = capability.field and not capability.extract
+        return (
+            check_shape(answer, capability.json_schema)
+            if is_parsed
+            else check_json(as_text(answer), capability.json_schema)
+        )
+    if answer is None:
+        raise NoAnswer("The output gives no value.")
+    return check_pattern(answer, capability.pattern, context) if capability.pattern else check_phrases(answer, context)

@@ -14,6 +14,7 @@ from heldout.checks.mark import HEDGED, NoAnswer
 Value = TypeVar("Value", bound=Hashable)
 
 REACH = 60  # characters searched on either side of a mention
+MAX_MENTIONS = 400  # the answer to longer working than this is at its end
 
 
 class Mention(NamedTuple, Generic[Value]):
@@ -25,6 +26,7 @@ class Mention(NamedTuple, Generic[Value]):
 _DECORATION = r"""[\s*_`"'(\[{$\\]*"""
 _DENIED_BEFORE = re.compile(
     r"(?:\bnot|n't|\bnever|\bcannot|\brather than|\binstead of|\bneither|\bnor|\bother than|\bas opposed to|≠|!="
+    r"|\b(?:is|was) (?:just |well )?(?:over|under|above|below)(?= \W?$)"
     r"|(?<!\bno )(?<!\bnot )\b(?:more|less|fewer|greater|higher|lower) than)"
     rf"(?: (?:be|been|equal(?: to)?|exactly|really|actually|in|on|at|an?|the|option))*{_DECORATION}$|~~$"
 )
@@ -44,17 +46,34 @@ _RANGE = re.compile(r"[*_ ]*(?:-|/|to|through|until)[*_ ]*")
 _BETWEEN = re.compile(rf"\b(?:between|both){_DECORATION}$")
 _SENTENCE_END = re.compile(r"[.!?;](?:\s|$)|\n")
 _OPERATOR = re.compile(r"[^\n=]{0,30}?(?:[-+×x*/÷^]|\\times|\\cdot)[ ($]*|[ )]*")
-_EQUALS = re.compile(rf"[^\n=\d]{{0,30}}[=≈]{_DECORATION}")
-_FINAL = re.compile(r"\\boxed|<answer>|\bfinal answer\b|^####(?= *-?\d)|\bcorrection\b|\bi meant?\b", re.MULTILINE)
-_ANSWER = re.compile(r"\b(?:answer|verdict|label|conclusion|classification|result)[*_\"]*(?: ?[:=]| is\b| would be\b)")
-_CONCLUSION = re.compile(r"\b(?:so|therefore|thus|hence|in total|altogether|leaving|leaves|giving|gives|actually)\b")
+_EQUALS = re.compile(rf"(?: ?\(?[a-z]+\)?)?[ )*]*[=≈]{_DECORATION}")
+_FINAL = re.compile(r"\\boxed|<answer>|\bfinal answer\b|^####(?= *-?\d)", re.MULTILINE)
+_CORRECTION = re.compile(
+    r"\b(?:correction|i meant?|on second thoughts?|wait|(?:but|no|sorry),? actually)\b|[.\n] ?actually"
+)
+_ANSWER = re.compile(
+    r"\b(?:answer|verdict|label|conclusion|classification|category)[*_\"]*(?: ?[:=]| is\b| would be\b)"
+)
+_CONCLUSION = re.compile(
+    r"\b(?:so|therefore|thus|hence|in total|altogether|leaving|leaves|giving|gives|(?:the )?result)\b"
+)
+_CONDITION = re.compile(r"\b(?:if|depends|depending|assuming)\b")
+_NAMED_AFTER = re.compile(r"[* ]*(?:\(|(?:is|was|as|in) (?:the |your )?)")
+_WITHHELD = re.compile(
+    r"""[*"]*(?::| is| was)[* "]*(?:null|n/a|un(?:readable|known|clear)|illegible|missing"""
+    r"|not (?:stated|given|shown|legible|readable|listed|specified))(?![^.\n]*\d)| (?:cannot|could not) be (?:read|found)"
+)
 _COPULA = re.compile(
     r"\b(?:is|are|was|were|be|equals|totals|(?:comes?|came|amounts?) to)"
     rf"(?: (?:about|approximately|exactly|only|on|an?))?:?{_DECORATION}$"
 )
 _PARENTHESES = re.compile(r"\([^()\n]*\)")
 _BOLD = re.compile(r"\*\*[^*\n]+\*\*")
-_LETTER_OR_DIGIT = re.compile(r"[^\W_]")
+_SENTENCE_START = re.compile(rf"(?:^|\n|[.!?;] )(?:- |#+ )?{_DECORATION}$")
+_CLAUSE_END = re.compile(r"""[*_`"'\] ]*(?:[.!,:)]+[*_]*(?:\s|$)|- |\(|\r?\n|$|because\b)""")
+_LISTED = re.compile(r"[* ]*(?:,|,? and)[* ]*")
+_NAMED = re.compile(r" ?[^\W\d]")
+_ON_CONDITION = re.compile(r"[*, ]*(?:\w+ )?(?:if|when|unless|assuming)\b")
 
 
 def stated(
@@ -67,10 +86,11 @@ def stated(
     if len(mentions) == 1 and mentions[0].end - mentions[0].start == len(text):
         return mentions[0].value
     standing = [mention for mention in mentions if not is_denied(text, mention.start, mention.end)]
-    if not standing:
+    if not standing or (label and _is_withheld(label, text)):
         raise NoAnswer("The output gives no answer of the right kind.")
     if _agree(standing):
         return standing[0].value
+    standing = standing[-MAX_MENTIONS:]
     results = _without_working(text, standing)
     for pointed in _pointed_at(text, results, label, is_given):
         if pointed:
@@ -97,13 +117,17 @@ def _pointed_at(
     text: str, mentions: list[Mention[Value]], label: str, is_given: Callable[[Value], bool] | None
 ) -> Iterator[list[Mention[Value]]]:
     """What each sign of an answer points at, the plainest sign first."""
-    yield _following(_FINAL, text, mentions)[-1:]
-    yield _following(_ANSWER, text, mentions)[-1:]
+    corrected = _following(_CORRECTION, text, mentions)[-1:]
+    final = _following(_FINAL, text, mentions)
+    yield corrected if corrected == mentions[-1:] else final
+    leading = [mention for mention in mentions[:1] if mention.start < 4 and _stands_alone(text, mention)]
+    if marked := _following(_ANSWER, text, mentions):
+        yield leading + marked
     asides = [aside.span() for aside in _PARENTHESES.finditer(text)]
     mentions = [mention for mention in mentions if not _within(asides, mention)] or mentions
     if label:
         yield _labelled(label, text, mentions)
-    yield [mention for mention in (mentions[0], mentions[-1]) if _stands_alone(text, mention)]
+    yield [mention for mention in mentions if _stands_alone(text, mention)]
     bold = [span.span() for span in _BOLD.finditer(text)]
     if _agree(stressed := [mention for mention in mentions if _within(bold, mention)]):
         yield stressed
@@ -111,7 +135,7 @@ def _pointed_at(
         mentions = [mention for mention in mentions if not is_given(mention.value)] or mentions
     if _agree(mentions):
         yield mentions
-    if _following(_CONCLUSION, text, mentions)[-1:] == mentions[-1:]:
+    if _following(_CONCLUSION, text, mentions)[-1:] == mentions[-1:] and not _CONDITION.search(text):
         yield mentions[-1:]
     yield [mention for mention in mentions if _COPULA.search(text, max(0, mention.start - REACH), mention.start)]
 
@@ -126,9 +150,7 @@ def _without_working(text: str, mentions: list[Mention[Value]]) -> list[Mention[
     in_sum = False
     for later, earlier in pairwise(reversed(mentions)):
         gap = text[earlier.end : later.start]
-        in_sum = bool(_EQUALS.fullmatch(gap) and not re.search(r"[,;.]", gap)) or (
-            in_sum and bool(_OPERATOR.fullmatch(gap))
-        )
+        in_sum = bool(_EQUALS.fullmatch(gap) or (in_sum and _OPERATOR.fullmatch(gap)))
         if not in_sum:
             kept.append(earlier)
     return kept[::-1]
@@ -155,6 +177,12 @@ def _label_pattern(label: str) -> re.Pattern[str]:
     return re.compile(rf"(?<!sub-)(?<!sub )(?<!previous )(?<!prior )\b{words}\b")
 
 
+def _is_withheld(label: str, text: str) -> bool:
+    """After "the net pay is unreadable", any other amount is not it."""
+    labels = list(_label_pattern(label).finditer(text))
+    return bool(labels and _WITHHELD.match(text, labels[-1].end()))
+
+
 def _labelled(label: str, text: str, mentions: list[Mention[Value]]) -> list[Mention[Value]]:
     """In "the net pay for 2 weeks is 500" and in "500 is the net pay, from 600 gross", it is 500."""
     pointed = []
@@ -162,9 +190,7 @@ def _labelled(label: str, text: str, mentions: list[Mention[Value]]) -> list[Men
         before = [mention for mention in mentions if match.start() - REACH < mention.end <= match.start()][-1:]
         end = _SENTENCE_END.search(text, match.end() + 3)
         after = [mention for mention in mentions if match.end() <= mention.start < (end.start() if end else len(text))]
-        if before and re.fullmatch(
-            r"[* ]*(?:\(|(?:is|was|as|in) (?:the |your )?)", text[before[0].end : match.start()]
-        ):
+        if before and _NAMED_AFTER.fullmatch(text, before[0].end, match.start()):
             pointed += before
         elif after:
             linked = (mention for mention in after if _COPULA.search(text, match.end(), mention.start))
@@ -174,26 +200,23 @@ def _labelled(label: str, text: str, mentions: list[Mention[Value]]) -> list[Men
 
 
 def _stands_alone(text: str, mention: Mention[Value]) -> bool:
-    """Whether it is the whole first or last sentence."""
-    before, after = text[: mention.start], text[mention.end :]
-    if not _LETTER_OR_DIGIT.search(before):
-        return bool(re.match(r"[*_`\"')\] ]*(?:[.!]\s|\r?\n)", after))
-    return not _LETTER_OR_DIGIT.search(after) and bool(re.search(rf"\n{_DECORATION}$", before[-REACH:]))
+    """Whether it opens a sentence and is a clause by itself, as in "No, because"."""
+    before = text[max(0, mention.start - REACH) : mention.start]
+    return bool(_SENTENCE_START.search(before) and _CLAUSE_END.match(text, mention.end))
 
 
 def _is_hedged(text: str, mentions: list[Mention[Value]], chosen: Mention[Value]) -> bool:
     """Whether another value is offered beside the chosen one, or as a possibility after it."""
     for earlier, later in pairwise(mentions):
         gap = text[earlier.end : later.start]
+        offered = _ALTERNATIVE.search(_SENTENCE_END.split(gap.rstrip())[-1])
         if chosen in (earlier, later) and earlier.value != later.value:
             is_span = gap.strip() == "and" and _BETWEEN.search(text, max(0, earlier.start - REACH), earlier.start)
-            if is_span or _RANGE.fullmatch(gap):
+            is_listed = _LISTED.fullmatch(gap) and not _NAMED.match(text, later.end)
+            if offered or is_span or is_listed or _RANGE.fullmatch(gap):
                 return True
-        if later == chosen and earlier.value != later.value and _ALTERNATIVE.search(_SENTENCE_END.split(gap)[-1]):
-            return True
-        is_rival = later.start > chosen.start and later.value != chosen.value
-        if is_rival and _ALTERNATIVE.search(_SENTENCE_END.split(gap)[-1]):
-            return True
-        if earlier == chosen and is_rival and gap.strip(" *\r\n") in ("", ",", ", and", "and"):
+            if all(_ON_CONDITION.match(text, mention.end) for mention in (earlier, later)):
+                return True
+        if offered and later.start > chosen.start and later.value != chosen.value:
             return True
     return False

@@ -1,11 +1,51 @@
-"""The `text` check."""
+"""The `text` check: the same words, whatever their case, spacing, Unicode form or wrapping."""
+
+import re
 
 from pydantic import JsonValue
 
-from heldout.checks.mark import PASS, WRONG, Context, Mark
+from heldout.checks.fields import field_in
+from heldout.checks.mark import PASS, WRONG, Context, Mark, NoAnswer
 from heldout.checks.normal import as_text, folded
+
+# Spaces, commas and full stops count only beside digits: 1.5 is not 15, while "U.S." is "US".
+_UNSPOKEN = re.compile(r"(?<!\d)[ ,]+|[ ,]+(?!\d)|\.(?!\d)|(?<=[^\W\d])\.")
+_WRAPPED = re.compile(
+    r"```\w*\n(?P<fenced>[^`]*)```|<answer>(?P<tagged>[^<]*)</answer>|\\boxed\{+(?:\\text\{)?(?P<boxed>[^{}]*)\}"
+)
+_SECOND_THOUGHT = re.compile(
+    r"(?:^|[\n.] ?)(?:or|alternatively|actually|wait)\b|\b(?:could|might|may) also be\b", re.IGNORECASE
+)
+_TRUTH = {"yes": True, "true": True, "no": False, "false": False}
 
 
 def check_text(answer: JsonValue, reference: JsonValue, context: Context) -> Mark:
-    given, right = (folded(as_text(value)).strip("\"'. ") for value in (answer, reference))
-    return PASS if given == right else WRONG
+    if same_text(answer, reference):
+        return PASS
+    return PASS if isinstance(answer, str) and same_text(marked_answer(answer, context.label), reference) else WRONG
+
+
+def same_text(answer: JsonValue, reference: JsonValue) -> bool:
+    given, right = bare(as_text(answer)), bare(as_text(reference))
+    if isinstance(answer, bool) or isinstance(reference, bool):
+        return _TRUTH.get(given) == _TRUTH.get(right)
+    return given == right
+
+
+def bare(text: str) -> str:
+    words = folded(text)
+    return _UNSPOKEN.sub("", words.removeprefix("- ").lstrip("\"'").rstrip("\"'.!;。")) or words
+
+
+def marked_answer(text: str, label: str) -> str:
+    """The part that the output itself marks as its answer, as in "Answer: Paris". Failing that, all of it."""
+    if _SECOND_THOUGHT.search(text):
+        return text
+    if wrapped := {match[match.lastgroup or 0] for match in _WRAPPED.finditer(text)}:
+        return wrapped.pop() if len(wrapped) == 1 else text
+    for name in ("final answer", "answer", "correct answer", label or "label"):
+        try:
+            return as_text(field_in(text, name))
+        except NoAnswer:
+            continue
+    return text

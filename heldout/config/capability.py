@@ -27,7 +27,6 @@ SETTINGS: dict[str, set[str]] = {
     "grounded": {*_READING, "tolerance"},
     "meaning": _READING,
     "rubric": _READING,
-    "case_checks": _READING,
 }
 
 
@@ -80,6 +79,17 @@ def _known_locale(name: str) -> str:
         raise ValueError("write a language and a country, such as en_GB, en_US, de_DE or fa_IR") from None
 
 
+def _valid_schema(schema: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    import jsonschema
+
+    try:
+        jsonschema.validators.validator_for(schema).check_schema(schema)
+    except jsonschema.SchemaError as error:
+        raise ValueError(f"this is not a JSON Schema, at {error.json_path}. Correct it") from None
+    return schema
+
+
+Schema = Annotated[dict[str, JsonValue], AfterValidator(_valid_schema)]
 Locale = Annotated[str, AfterValidator(_known_locale)]
 Pattern = Annotated[str, Field(min_length=1), AfterValidator(_compiles)]
 Words = Annotated[tuple[Annotated[str, Field(min_length=1)], ...], BeforeValidator(_as_words)]
@@ -100,7 +110,7 @@ class Capability(Section):
     any_of: Words = ()
     none_of: Words = ()
     pattern: Pattern | None = None
-    json_schema: dict[str, JsonValue] | None = Field(default=None, alias="schema")
+    json_schema: Schema | None = Field(default=None, alias="schema")
     measure: Literal["f1", "precision", "recall"] = "f1"
 
     @model_validator(mode="after")
@@ -128,7 +138,7 @@ class Capability(Section):
     @property
     def may_be_judged(self) -> bool:
         """Whether it calls the suite's judge for some cases at least."""
-        return self.judged or self.check in ("auto", "case_checks")
+        return self.judged or self.check == "auto"
 
     @property
     def method(self) -> str:

@@ -1,0 +1,42 @@
+"""Answers that give no value: either there is none, or the model could not tell."""
+
+import re
+
+from pydantic import JsonValue
+
+from heldout.checks.normal import folded
+
+_THERE = "(?:stated|given|present|provided|specified|listed|shown|mentioned|included|found|available|applicable)"
+_ABSENT = re.compile(
+    rf"|-+|null|none|nil|n/a|absent|missing|blank|empty|not {_THERE}(?: (?:in|on) [^\d.,;]*)?|none {_THERE}|ندارد"
+)
+_SAYS_ABSENT = re.compile(
+    rf"(?:[a-z_ ]+ (?:is|was|are)(?: not|n't) {_THERE}|there (?:is|are|was|were) no [a-z_ ]+|no [a-z_ ]+ {_THERE}"
+    r"|[a-z_ ]+ (?:does|do)(?: not|n't) (?:state|give|specify|list|show|mention|include|contain) [a-z_ ]+)"
+    r"(?: (?:in|on) [a-z ]+)?"
+)
+_DECLINED = re.compile(
+    r"\b(?:unreadable|illegible|unknown|unclear|unsure|uncertain|unavailable|undetermined|redacted|tbd|sorry"
+    r"|not (?:legible|readable|visible|clear|sure|known|able)|unable to|(?:can|could|do|did)(?: ?not|n?'t)"
+    r"|ناخوانا|نامشخص|نامعلوم)\b|^\W*$"
+)
+
+
+def is_absent(value: JsonValue) -> bool:
+    """Whether a reference, or an answer, is the bare statement that there is no such value."""
+    if isinstance(value, str):
+        return len(value) < 80 and bool(_ABSENT.fullmatch(folded(value).strip("\"'.()[]<> ")))
+    return value is None or value == []
+
+
+def says_absent(answer: JsonValue) -> bool:
+    if is_absent(answer):
+        return True
+    if not isinstance(answer, str) or len(answer) > 200:
+        return False
+    text = folded(answer).rstrip(".")
+    return bool(_SAYS_ABSENT.fullmatch(text)) and not re.search(r"\b(?:but|except|other than|doubt)\b", text)
+
+
+def declines(answer: JsonValue) -> bool:
+    return says_absent(answer) or (isinstance(answer, str) and bool(_DECLINED.search(folded(answer))))

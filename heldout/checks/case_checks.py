@@ -1,0 +1,59 @@
+"""Checks that belong to one case. They keep the literal meaning that they had in the tool they came from."""
+
+import json
+from collections.abc import Callable
+
+from pydantic import JsonValue
+
+from heldout.case import CaseCheck
+from heldout.checks.mark import PASS, Context, Mark, Unscorable, guarded
+from heldout.checks.normal import as_text
+from heldout.checks.patterns import first_match
+from heldout.checks.rules import accepted, compare
+from heldout.checks.structure import check_json, check_shape, is_strict_json
+
+_ON_TEXT: dict[str, Callable[[str, list[str]], bool]] = {
+    "equals": lambda output, values: output in (value.strip() for value in values),
+    "contains": lambda output, values: all(value in output for value in values),
+    "contains_any": lambda output, values: any(value in output for value in values),
+    "starts_with": lambda output, values: output.startswith(tuple(values)),
+}
+BY_MEANING = ("text", "number", "date", "fuzzy")
+SCHEMAS = ("json", "contains_json")
+NAMES = (*_ON_TEXT, *BY_MEANING, *SCHEMAS, "pattern", "meaning")
+
+
+@guarded
+def apply_case_check(output: str, check: CaseCheck, context: Context) -> Mark:
+    """For every check but `meaning`, which is the judge's."""
+    mark = _mark(output, check, context)
+    if mark.score is None:
+        return mark
+    return PASS if bool(mark.score) != check.negate else Mark(0.0, f"The case's own `{check.check}` check fails.")
+
+
+@guarded
+def _mark(output: str, check: CaseCheck, context: Context) -> Mark:
+    if check.check in BY_MEANING:
+        return compare(check.check, output, check.value, context)
+    if check.check == "contains_json":
+        return check_json(output, check.value)
+    if check.check == "json":
+        return check_shape(json.loads(output), check.value) if is_strict_json(output) else Mark(0.0)
+    return Mark(float(_holds(output, check)))
+
+
+def _holds(output: str, check: CaseCheck) -> bool:
+    if check.check == "pattern":
+        return first_match(("(?i)" if check.ignore_case else "") + as_text(check.value), output) is not None
+    if check.check == "equals" and isinstance(check.value, dict | list):
+        return is_strict_json(output) and _canonical(json.loads(output)) == _canonical(check.value)
+    if check.check not in _ON_TEXT:
+        raise Unscorable("The case has a check of an unknown kind. Correct the case.")
+    fold = str.casefold if check.ignore_case else str
+    return _ON_TEXT[check.check](fold(output), [fold(as_text(value)) for value in accepted(check.value)])
+
+
+def _canonical(value: JsonValue) -> str:
+    """To Python, true equals 1."""
+    return json.dumps(json.loads(json.dumps(value), parse_int=float), sort_keys=True)

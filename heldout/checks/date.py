@@ -1,0 +1,61 @@
+"""The `date` check."""
+
+import re
+
+from pydantic import JsonValue
+
+from heldout.checks.calendars import Day, Readings, dates_in
+from heldout.checks.mark import PASS, WRONG, Context, Mark, NoAnswer, Unscorable
+from heldout.checks.normal import as_text, plain
+from heldout.checks.stated import stated
+
+UNDECIDED = Mark(None, "The day and the month could be either way round. Set the suite's `locale`.")
+_BOUND = re.compile(r"(?<!on or )\b(?:before|after)[ *]+(?:the )?$")
+
+
+def check_date(answer: JsonValue, reference: JsonValue, context: Context) -> Mark:
+    right = reference_date(reference, context.locale)
+    return compare_dates(stated_date(answer, context), right)
+
+
+def reference_date(reference: JsonValue, locale: str | None) -> Readings:
+    found = {mention.value for mention in dates_in(for_reading(reference), locale)}
+    if len(found) != 1 or not all(found):
+        raise Unscorable("The reference is not one date. Write it as 2025-12-31, or use another check.")
+    return found.pop()
+
+
+def stated_date(answer: JsonValue, context: Context) -> Readings:
+    text = for_reading(answer)
+    mentions = [
+        mention
+        for mention in dates_in(text, context.locale)
+        if not _BOUND.search(text, max(0, mention.start - 20), mention.start)
+    ]
+    if not mentions:
+        raise NoAnswer("The output gives no date.")
+    return stated(text, mentions, context.label)
+
+
+def is_date(reference: JsonValue, locale: str | None) -> bool:
+    """Whether it is a date and nothing else. Eight bare digits may as well be an amount or a code."""
+    if not isinstance(reference, str) or len(reference) > 50 or reference.isdecimal():
+        return False
+    text = for_reading(reference)
+    return any(readings and end - start == len(text) for start, end, readings in dates_in(text, locale))
+
+
+def compare_dates(given: Readings, right: Readings) -> Mark:
+    """Two ambiguous dates are taken to follow one convention. One alone cannot be called right."""
+    if len(given) == len(right):
+        return PASS if all(map(_same_day, given, right)) else WRONG
+    return UNDECIDED if any(_same_day(day, other) for day in given for other in right) else WRONG
+
+
+def for_reading(value: JsonValue) -> str:
+    return plain(as_text(value)).lower().strip()
+
+
+def _same_day(given: Day, right: Day) -> bool:
+    century = 100 if min(given.year, right.year) < 100 else 10_000
+    return (given.year - right.year) % century == 0 and given.month == right.month and right.day in (0, given.day)

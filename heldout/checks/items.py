@@ -1,0 +1,122 @@
+"""The `list` check: the items found, against the items to find."""
+
+import re
+
+from pydantic import JsonValue
+
+from heldout.checks.absence import declines, is_absent, says_absent
+from heldout.checks.fields import json_in, settled
+from heldout.checks.fuzzy import Word, forms_of, is_short_for, loosened, places_of, words_of
+from heldout.checks.mark import Context, Mark
+from heldout.checks.normal import as_text, plain
+from heldout.checks.stated import is_denied
+from heldout.checks.text import bare
+
+MAX_ITEMS = 500  # later ones count as wrong
+
+_BULLET = re.compile(r"^([ \t]*)(?:[-*+•‣]|\(?\d{1,3}[.)]|\(?[a-z]\)|#{2,4} \d+\.) +(.+)", re.MULTILINE)
+_COMMA = re.compile(r",(?!\d{3}\b| ?(?:inc|ltd|llc|llp|l\.p|jr|sr|iii?)\b)(?![^()]{0,200}\))", re.IGNORECASE)
+_INTRODUCTION = re.compile(r"^[^,;\n]{0,120}?(?::|\b(?:are|were|include|found)\b:?) +")
+_NOTHING_FOUND = re.compile(r"\W*(?:i found )?(?:no (?:issues?|problems?|items?|errors?)|nothing)\b[a-z ]*\W*", re.I)
+_CLEARED = re.compile(
+    r"[^.;]{0,25}?(?:\b(?:is|are|looks?|seems?) (?:fine|ok|acceptable|not (?:an? )?(?:issue|problem|concern))"
+    r"|[:-] (?:fine|ok|none|no (?:issues?|problems?|concerns?))\W*$)"
+)
+
+
+def check_list(answer: JsonValue, reference: JsonValue, context: Context) -> Mark | None:
+    """Recall does not apply where there is nothing to find. Finding nothing where there is scores 0 on all three."""
+    wanted, measure = reference_items(reference), context.capability.measure
+    given = answer_items(answer, wanted)
+    if not wanted:
+        return None if measure == "recall" else Mark(float(not given), "There was nothing to find." if given else "")
+    hits = _pairs(given[:MAX_ITEMS], wanted, context.capability.threshold)
+    scores = {"precision": hits / (len(given) or 1), "recall": hits / len(wanted)}
+    scores["f1"] = 2 * hits / (len(given) + len(wanted))
+    reason = f"Found {hits} of {len(wanted)}, and {len(given) - hits} not in the reference."
+    return Mark(scores[measure], reason if scores["f1"] < 1 else "")
+
+
+def reference_items(reference: JsonValue) -> list[list[str]]:
+    """Each item's accepted spellings."""
+    if is_absent(reference):
+        return []
+    items = reference if isinstance(reference, list) else _split(as_text(reference))
+    return [list(map(_item_text, item)) if isinstance(item, list) else [_item_text(item)] for item in items]
+
+
+def answer_items(answer: JsonValue, wanted: list[list[str]]) -> list[str]:
+    if isinstance(answer, str):
+        answer = _json_list(answer)
+    if isinstance(answer, list):
+        items = [_item_text(item) for item in answer if not is_absent(item)]
+    elif says_absent(answer) or _NOTHING_FOUND.fullmatch(as_text(answer)):
+        items = []
+    else:
+        items = _prose_items(plain(as_text(answer)).strip(), wanted)
+    return list({bare(item): item for item in items}.values())
+
+
+def _json_list(text: str) -> JsonValue:
+    """An array, or an object's one array. Failing that, the text."""
+    found = []
+    for value in json_in(text):
+        members = list(value.value.values()) if isinstance(value.value, dict) else [value.value]
+        arrays = [member for member in members if isinstance(member, list)]
+        if (len(arrays) == 1 and not re.fullmatch(r"\[[\d ]*\]", text[value.start : value.end])) or text == "[]":
+            found.append(value._replace(value=arrays[0]))
+    return settled(text, found) if found else text
+
+
+def _item_text(item: JsonValue) -> str:
+    return " - ".join(map(as_text, item.values())) if isinstance(item, dict) else as_text(item)
+
+
+def _prose_items(text: str, wanted: list[list[str]]) -> list[str]:
+    if bullets := _BULLET.findall(text):
+        outermost = min(len(indent) for indent, _ in bullets)
+        return [item for indent, item in bullets if len(indent) == outermost]
+    lines = [line for line in text.splitlines() if line.strip(" `") and not line.rstrip(" *").endswith(":")]
+    if len(lines) != 1:
+        return lines
+    *leading, last = _split(_INTRODUCTION.sub("", lines[0])) or [""]
+    # "Terms and conditions" is one item where the reference has it so.
+    is_one_item = any(" and " in name and bare(name) in bare(last) for names in wanted for name in names)
+    last = last.removeprefix("and ")
+    items = leading + ([last] if is_one_item else last.split(" and "))
+    return items if len(items) > 1 or not declines(text) else [text]
+
+
+def _split(text: str) -> list[str]:
+    separator = "\n" if "\n" in text.strip() else ";" if ";" in text else "|" if "|" in text else None
+    pieces = text.split(separator) if separator else _COMMA.split(plain(text))
+    return [piece.strip() for piece in pieces if piece.strip()]
+
+
+def _pairs(given: list[str], wanted: list[list[str]], threshold: float) -> int:
+    """The most items that can be paired off, each once, so that one item that names everything finds one thing."""
+    texts = [loosened(item) for item in given]
+    words = [words_of(text) for text in texts]
+    options = []
+    for spellings in wanted:
+        forms = [form for spelling in spellings for form in forms_of(spelling)]
+        options.append([index for index, text in enumerate(texts) if _names(text, words[index], forms, threshold)])
+    partner: dict[int, int] = {}
+
+    def pair(item: int, tried: set[int]) -> bool:
+        for option in options[item]:
+            if option not in tried:
+                tried.add(option)
+                if option not in partner or pair(partner[option], tried):
+                    partner[option] = item
+                    return True
+        return False
+
+    return sum(pair(item, set()) for item in range(len(wanted)))
+
+
+def _names(text: str, words: list[Word], forms: list[list[Word]], threshold: float) -> bool:
+    if any(is_short_for(words, form, threshold) for form in forms):
+        return True
+    places = (place for form in forms for place in places_of(form, words, threshold))
+    return any(not is_denied(text, start, end) and not _CLEARED.match(text, end) for start, end in places)

@@ -1,0 +1,74 @@
+"""The `json` check: the output holds valid JSON, of the right shape where a schema is given."""
+
+import json
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any, NoReturn
+
+from pydantic import JsonValue
+
+from heldout.checks.fields import Found, json_in, settled
+from heldout.checks.mark import PASS, Mark, Unscorable
+from heldout.checks.patterns import first_match
+
+NOT_JSON = Mark(0.0, "The output holds no valid JSON.")
+
+
+def check_json(output: str, schema: JsonValue) -> Mark:
+    found = [value for value in json_in(output) if _is_offered(output, value)]
+    if not found:
+        return NOT_JSON
+    return check_shape(settled(output, found), schema)
+
+
+def check_shape(value: JsonValue, schema: JsonValue) -> Mark:
+    if schema is None:
+        return PASS
+    from referencing.exceptions import Unresolvable
+
+    try:
+        error = next(validator(json.dumps(schema)).iter_errors(value), None)
+    except Unresolvable:
+        raise Unscorable("The schema refers to another that it does not hold. Put that one under $defs.") from None
+    return PASS if error is None else Mark(0.0, f"The JSON breaks the schema's `{error.validator}` rule.")
+
+
+def is_strict_json(text: str) -> bool:
+    def refuse(constant: str) -> NoReturn:
+        raise ValueError(constant)
+
+    try:
+        json.loads(text, parse_constant=refuse)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+@lru_cache(maxsize=256)
+def validator(schema_text: str) -> Any:
+    """It fetches no remote schema, and runs `pattern` under the time limit."""
+    import jsonschema  # a tenth of a second, which most suites need not pay
+    from referencing import Registry
+
+    def pattern(_: Any, pattern: str, value: JsonValue, __: Any) -> Iterator[Exception]:
+        if isinstance(value, str) and first_match(pattern, value) is None:
+            yield jsonschema.ValidationError("no match")
+
+    schema = json.loads(schema_text)
+    try:
+        dialect = jsonschema.validators.validator_for(schema)
+        dialect.check_schema(schema)
+    except (jsonschema.SchemaError, TypeError):
+        raise Unscorable("The schema is not a JSON Schema. Correct it.") from None
+    if isinstance(schema, dict):
+        schema.pop("$schema", None)  # or a reference to the root would go back to the untimed dialect
+    timed = jsonschema.validators.extend(dialect, {"pattern": pattern})
+    return timed(schema, registry=Registry(), format_checker=dialect.FORMAT_CHECKER)
+
+
+def _is_offered(output: str, found: Found) -> bool:
+    """A footnote such as [1], or the {} of a sentence about JSON, is not an answer."""
+    before = output[max(0, found.start - 20) : found.start].rstrip(" ")
+    is_set_apart = not before or before.endswith(("\n", ":", "`", "json"))
+    has_content = isinstance(found.value, dict) and bool(found.value)
+    return (is_set_apart or has_content) and is_strict_json(output[found.start : found.end])

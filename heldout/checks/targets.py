@@ -1,0 +1,90 @@
+"""Which part of an output is held against which part of a case's expected answer."""
+
+import json
+from typing import NamedTuple
+
+from pydantic import JsonValue
+
+from heldout.case import Case
+from heldout.checks.fields import NoSuchField, field_in, flattened, json_in, key_of, look_up
+from heldout.checks.mark import Context, NoAnswer
+from heldout.checks.normal import as_text
+from heldout.checks.patterns import first_match
+from heldout.config import Suite
+
+_ANSWER_KEYS = {"answer", "finalanswer", "value", "amount", "label", "result"}
+
+
+class Target(NamedTuple):
+    path: str | None
+    reference: JsonValue
+    may_be_bare: bool = False  # the case has no other field, so the output need not name this one
+
+
+def contexts(suite: Suite, case: Case) -> dict[str, Context]:
+    fields = {capability.field for capability in suite.capabilities.values() if capability.field}
+    sole_field = fields.pop() if len(fields) == 1 else None
+    return {
+        name: Context(case, capability, suite.locale, capability.field or name, sole_field)
+        for name, capability in suite.capabilities.items()
+    }
+
+
+def targets(context: Context) -> list[Target]:
+    """None at all where the capability does not apply to the case."""
+    expected, capability = _as_fields(context.case.expected), context.capability
+    if expected is None:
+        return []
+    if not isinstance(expected, dict):
+        if capability.field:
+            return [Target(capability.field, expected)] if context.sole_field else []
+        return [Target(context.sole_field if capability.check == "grounded" else None, expected, may_be_bare=True)]
+    path = capability.field or (context.label if capability.check != "grounded" else "")
+    if chosen := look_up(expected, path):
+        if capability.check in ("list", "meaning"):
+            return [Target(path, chosen[0], may_be_bare=len(expected) == 1 and not capability.field)]
+        fields = list(flattened({path: chosen[0]}))
+    else:
+        fields = [] if capability.field else list(flattened(expected))
+    return [Target(*field, may_be_bare=len(fields) == len(expected) == 1 and not capability.field) for field in fields]
+
+
+def answer_in(output: str, target: Target, context: Context) -> JsonValue:
+    """The field, and then what `extract` matches in it."""
+    if not output:
+        raise NoAnswer("The output is empty.")
+    answer: JsonValue = output
+    if target.path:
+        try:
+            answer = field_in(output, target.path)
+        except NoSuchField:
+            if not target.may_be_bare or any(isinstance(found.value, dict) for found in json_in(output)):
+                raise
+    if context.capability.extract:
+        answer = first_match(context.capability.extract, as_text(answer))
+        if answer is None:
+            raise NoAnswer("`extract` matches nothing in the output.")
+    return answer
+
+
+def unwrapped(answer: JsonValue) -> JsonValue:
+    """The one value in ["Paris"] or in {"answer": "Paris", "confidence": 0.9}."""
+    if isinstance(answer, str) and answer.startswith(("{", "[", "```")):
+        found = list(json_in(answer))
+        if len(found) == 1 and not answer[found[0].end :].strip("`\r\n "):
+            answer = found[0].value
+    if isinstance(answer, dict):
+        answers = [value for name, value in answer.items() if key_of(name) in _ANSWER_KEYS or len(answer) == 1]
+        units = [as_text(value) for name, value in answer.items() if key_of(name) in ("currency", "unit")]
+        if len(answers) == 1:
+            answer = f"{as_text(answers[0])} {units[0]}" if units and answers[0] is not None else answers[0]
+    return answer[0] if isinstance(answer, list) and len(answer) == 1 else answer
+
+
+def _as_fields(expected: JsonValue) -> JsonValue:
+    if isinstance(expected, str) and expected.startswith("{"):
+        try:
+            return dict(json.loads(expected))
+        except (ValueError, RecursionError):
+            pass
+    return expected
