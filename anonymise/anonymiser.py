@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 import regex
 
 from anonymise import answers
-from anonymise.changes import ChangedText, Outcome
+from anonymise.changes import Outcome
 from anonymise.detection import Detector
 from anonymise.folding import Folded, fold, key, script_of
 from anonymise.matter import Detected, Matter
@@ -87,6 +87,7 @@ class Anonymiser:
             raise BadInput("A term to redact has no letter or digit, so it would match nothing. Correct or remove it.")
         return Matter(
             {text: self._detected[text] for text, _, _ in texts if text},
+            inputs=[text for text, place, _ in texts if text and place is Place.INPUT],
             answers=[text for text, place, _ in texts if place is Place.ANSWER],
             keep=[*keep, *self._settings.keep, *(term for case in cases for term in case.keep)],
             redact=redact,
@@ -106,15 +107,8 @@ def _outcome(original: Case, matter: Matter) -> Outcome:
         for answer, was_there, is_there in zip(expected, before, after, strict=True):
             if was_there and not is_there:
                 changes[answer.original, Place.ANSWER] = answers.follow(answer, inputs)
-            has_unseen_answer |= not (was_there or is_there) and _is_mostly_replaced(answer, inputs)
+            has_unseen_answer |= not (was_there or is_there) and answers.is_unseen(answer, inputs)
     case = rewrite(original, lambda text, place, _: changes[text, place].text)
     doubts = [doubt for text, place in changes if place is not Place.KEY for doubt in matter.doubts(text)]
     changed = [change for change in changes.values() if change.replacements]
     return Outcome(original, case, changed, doubts, find_problem(original, case, matter), has_unseen_answer)
-
-
-def _is_mostly_replaced(answer: ChangedText, inputs: list[ChangedText]) -> bool:
-    """By surrogates that the input does not show, even in another form."""
-    shown = {key(word) for text in inputs for it in text.replacements for word in it.surrogate.split()}
-    unseen = [it for it in answer.replacements if not shown & set(map(key, it.surrogate.split()))]
-    return sum(len(it.original) for it in unseen) > len(answer.original) / 2

@@ -5,52 +5,65 @@ from collections.abc import Sequence
 import regex
 
 from anonymise.changes import ChangedText, Replacement
-from anonymise.folding import WORD, Folded, fold, in_digits_of, key
-from anonymise.matter import SHORT_ANSWER
-from anonymise.spans import Kind
-from anonymise.surrogates.names import in_case_of
+from anonymise.folding import WORD, fold, in_digits_of, key
+from anonymise.spans import WORDED
 from anonymise.terms import Terms
 
 _LONGEST_ANSWER = 1000  # characters; anything longer is prose, not a value read from the input
+_LAST_FOUR = regex.compile(r"(?<=\d{4})\d{4}(?!\d)")
 
 
-def answer_key(answer: str) -> str:
-    """Empty for an answer too short or too long to look for."""
-    found = key(fold(answer)) if len(answer) <= _LONGEST_ANSWER else ""
-    return found if len(found) > SHORT_ANSWER else ""
+def is_short(answer: str) -> bool:
+    """An answer such as "B" or "100" can be inside an identifier by chance."""
+    found = key(fold(answer))
+    return len(found) <= (3 if found.isdecimal() else 2)
 
 
 def present(answers: Sequence[str], inputs: Sequence[str]) -> list[bool]:
-    """For each answer, whether any input holds it."""
-    keys = list(map(answer_key, answers))
-    terms = Terms(keys)
-    seen = {term for text in inputs if any(keys) for _, _, term in terms.find(fold(text))}
+    """For each answer, whether any input holds it. Very short and very long answers are not looked for."""
+    keys = ["" if len(answer) > _LONGEST_ANSWER or is_short(answer) else key(fold(answer)) for answer in answers]
+    seen = {term for text in inputs if any(keys) for _, _, term in _occurrences(keys, fold(text))}
     return [term in seen for term in keys]
 
 
+def _occurrences(keys: Sequence[str], folded: str) -> list[tuple[int, int, str]]:
+    endings = [(*ending.span(), ending[0]) for ending in _LAST_FOUR.finditer(folded)]
+    return [*Terms(keys).find(folded), *endings]
+
+
 def follow(answer: ChangedText, inputs: Sequence[ChangedText]) -> ChangedText:
-    """The answer, changed as its words were changed in the input.
+    """The answer as the anonymised input spells it.
 
     This serves an answer that is only part of an identifier, such as a street or a card's last four digits.
     """
-    folded = Folded(answer.original)
-    words = list(WORD.finditer(folded.text))
-    terms = Terms([answer_key(answer.original)])
+    wanted = key(fold(answer.original))
     for text in inputs:
         before, after = fold(text.original), fold(text.text)
-        old, new = list(WORD.finditer(before)), WORD.findall(after)
-        for start, end, _ in terms.find(before) if len(old) == len(new) else ():
-            others = [other for word, other in zip(old, new, strict=True) if start <= word.start() < end]
-            if len(others) == len(words):
-                changed = [
-                    (word, other) for word, other in zip(words, others, strict=True) if key(word[0]) != key(other)
-                ]
-                return ChangedText(answer.label, answer.original, [_edit(folded, text, *pair) for pair in changed])
+        for start, end, term in _occurrences([wanted], before):
+            if term == wanted and (new := _counterpart(before, after, start, end)):
+                if key(new) == wanted:
+                    return ChangedText(answer.label, answer.original, [])
+                surrogate = in_digits_of(answer.original, new if " " in answer.original else new.replace(" ", ""))
+                kind = next((it for it in text.replacements if it.end > start), text.replacements[-1]).kind
+                whole = Replacement(0, len(answer.original), kind, answer.original, surrogate)
+                return ChangedText(answer.label, answer.original, [whole])
     return answer
 
 
-def _edit(answer: Folded, source: ChangedText, word: regex.Match[str], other: str) -> Replacement:
-    start, end = answer.locate(*word.span())
-    original = answer.original[start:end]
-    kind = next((it.kind for it in source.replacements if other in fold(it.surrogate)), Kind.TERM)
-    return Replacement(start, end, kind, original, in_digits_of(original, in_case_of(original, other)))
+def _counterpart(before: str, after: str, start: int, end: int) -> str:
+    """Surrogates go word for word, and numbers digit for digit, so a stretch can be found again by counting."""
+    old, new = list(WORD.finditer(before)), list(WORD.finditer(after))
+    inside = [index for index, word in enumerate(old) if word.end() > start and word.start() < end]
+    if len(old) != len(new) or not inside:
+        return ""
+    first, last = inside[0], inside[-1]
+    skipped = start - old[first].start() if old[first][0].isdecimal() else 0
+    return " ".join(after[new[first].start() + skipped : new[last].end()].split())
+
+
+def is_unseen(answer: ChangedText, inputs: Sequence[ChangedText]) -> bool:
+    """Whether the answer is mostly surrogates that the input does not show, so that no model could give it."""
+    shown = {key(word) for text in inputs for it in text.replacements for word in WORD.findall(it.surrogate)}
+    names = [it for it in answer.replacements if it.kind in WORDED]
+    unseen = [it for it in names if shown.isdisjoint(map(key, WORD.findall(it.surrogate)))]
+    return sum(len(it.original) for it in unseen) > len(answer.original) / 2

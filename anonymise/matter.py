@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import regex
 
+from anonymise.answers import is_short
 from anonymise.changes import ChangedText, Doubt, Replacement, replace
 from anonymise.folding import WORD, Folded, fold, key
 from anonymise.propagation import Originals
@@ -13,8 +14,9 @@ from anonymise.surrogates.mapping import Mapping
 from anonymise.terms import Terms
 from anonymise.texts import Place
 from anonymise.vocabulary import Vocabulary, is_title
+from anonymise.words import is_known_name
 
-SHORT_ANSWER = 2  # characters; "4" or "B" can be inside an identifier by chance
+_LONGEST_LABEL = 60
 _WORD_BEFORE = regex.compile(r"(?r)(\p{L}{2,12})\.? ?")
 _TRIMMED = regex.compile(r"(?s)[\p{L}\d](?:.*[\p{L}\p{M}\d])?")
 
@@ -26,6 +28,7 @@ class Matter:
         self,
         detected: Detected,
         *,
+        inputs: Iterable[str],
         answers: Iterable[str],
         keep: Iterable[str],
         redact: Iterable[str],
@@ -38,11 +41,12 @@ class Matter:
         self._demanded = Terms(key(term) for term, _ in demanded)
         self._kept = Terms(key(fold(term)) for term in keep)
         self._cited = {word for folded in self._folded.values() for word in _cited_words(folded.text)}
+        self._input_words = {key(word) for text in inputs for word in set(WORD.findall(self._folded[text].text))}
         self._candidates = {text: self._screened(folded.text, spans) for text, (folded, spans) in detected.items()}
         found = [(span.of(folded), span.kind) for folded, span in self._accepted()]
         self._originals = Originals([*found, *demanded], vocabulary)
         taken = {key(word) for folded in self._folded.values() for word in set(WORD.findall(folded.text))}
-        pinned = {short for answer in answers if len(short := key(fold(answer))) <= SHORT_ANSWER}
+        pinned = {key(fold(answer)) for answer in answers if is_short(answer)}
         self._mapping = Mapping(salt, vocabulary, taken | {key(text) for text, _ in found}, pinned)
         self._introduce_people()
         self._replacements: dict[str, list[Replacement]] = {}
@@ -52,13 +56,22 @@ class Matter:
         reported = Ranges((start, end) for start, end, is_reported in citations(folded) if is_reported)
         screened = []
         for span in self._without_kept(folded, spans):
+            if span.kind is Kind.NUMBER and reported.cover(span):
+                continue
             if span.kind in (Kind.PERSON, Kind.ORGANISATION) and not _title_before(folded, span):
                 if reported.cover(span):
                     continue
-                if key(span.of(folded)) in self._cited:
+                if key(span.of(folded)) in self._cited or self._is_a_label(folded, span):
                     span = span._replace(score=min(span.score, REPLACE_FROM / 2))
             screened.append(span)
         return screened
+
+    def _is_a_label(self, folded: str, span: Span) -> bool:
+        """Seeing no context, the model takes answers such as "Hearsay", and tags, for names."""
+        word = span.of(folded)
+        is_bare = len(folded) < _LONGEST_LABEL and " " not in folded.strip() and word.isalpha()
+        is_a_name = is_known_name(word) and not self._vocabulary.is_ordinary(word)
+        return is_bare and not is_a_name and key(word) not in self._input_words
 
     def _without_kept(self, folded: str, spans: Iterable[Span]) -> Iterator[Span]:
         kept = Ranges((start, end) for start, end, _ in self._kept.find(folded))
@@ -75,7 +88,7 @@ class Matter:
     def _accepted(self) -> Iterator[tuple[str, Span]]:
         for text, spans in self._candidates.items():
             accepted = [span for span in spans if span.score >= REPLACE_FROM]
-            addresses = Ranges(span[:2] for span in accepted if span.kind is Kind.ADDRESS)
+            addresses = Ranges(span[:2] for span in accepted if span.kind in (Kind.ADDRESS, Kind.EMAIL))
             for span in sorted(accepted):
                 # The Victoria of Victoria Road is nobody, and must not spread as a name.
                 if not (span.kind is Kind.PERSON and addresses.cover(span)):

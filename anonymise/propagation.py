@@ -6,13 +6,13 @@ from functools import cached_property
 import regex
 
 from anonymise.folding import WORD, key
-from anonymise.protected import FULL_DATE, amounts_and_dates, citations
+from anonymise.protected import FULL_DATE, amounts_and_dates
 from anonymise.spans import Kind, Ranges, Span
 from anonymise.surrogates.dates import date_key
 from anonymise.surrogates.numbers import subscriber_digits
 from anonymise.terms import Terms
 from anonymise.vocabulary import Vocabulary, is_never_a_name, is_particle
-from anonymise.words import country_words, listed
+from anonymise.words import country_words, is_known_name, listed
 
 _DATE = regex.compile(FULL_DATE)
 _DIGIT_RUN = regex.compile(r"(?<![\d,.])\d(?:[ ()-]{0,2}\d){6,14}(?![,.]?\d)")
@@ -54,8 +54,11 @@ class Originals:
     def _identifies(self, word: str, kind: Kind) -> bool:
         if len(word) < 2 or word.isdecimal() or is_particle(word) or is_never_a_name(word):
             return False
-        is_generic = key(word) in listed("company forms") | country_words() or self._vocabulary.is_ordinary(word)
-        return kind is Kind.PERSON or not is_generic
+        is_abbreviation = word.isupper() and len(word) <= 3
+        if kind is Kind.PERSON:
+            return is_known_name(word) or not (is_abbreviation or key(word) in country_words())
+        is_generic = key(word) in listed("company forms") or key(word) in country_words()
+        return not (is_generic or self._vocabulary.is_ordinary(word))
 
     def find(self, folded: str) -> Iterator[Span]:
         text = _Text(folded)
@@ -84,7 +87,7 @@ class Originals:
         if span.kind not in (Kind.PERSON, Kind.ORGANISATION, Kind.TERM) or is_whole_text:
             return True
         words = WORD.findall(found)
-        if text.reported_cases.cover(span) or (len(words) > 1 and len(key(found)) < 6 and not found.istitle()):
+        if len(words) > 1 and len(key(found)) < 6 and not (found.istitle() or found.isupper()):
             return False
         if len(words) > 1:
             return not (found.islower() and all(map(self._vocabulary.is_ordinary, words))) or len(key(found)) > 8
@@ -102,7 +105,3 @@ class _Text:
     @cached_property
     def figures(self) -> Ranges:
         return Ranges(amounts_and_dates(self.folded))
-
-    @cached_property
-    def reported_cases(self) -> Ranges:
-        return Ranges((start, end) for start, end, is_reported in citations(self.folded) if is_reported)

@@ -29,7 +29,19 @@ _FIGURES = regex.compile(f"{FULL_DATE}|{_PART_OF_DATE}|{_AMOUNT}")
 _PARTY_WORD = r"(?!(?:Mrs?|Ms|Miss|Dr)\b)\p{Lu}[\p{L}'&-]{0,30}\.?"
 _PARTY = rf"{_PARTY_WORD}(?:,? (?:(?:and|of|the|&|de|van|ex rel\.) ){{0,2}}{_PARTY_WORD}){{0,5}}"
 _LOWER_CASE_PARTY = r"[\p{L}'&-]{1,30}\.?(?: [\p{L}'&-]{1,30}\.?){0,2}"
-_REPORT = r",? ?(?:\[GC\],? )?(?:[\[(]\d{4}[\])]|,? ?\d{1,4} \p{L}[\p{L}\d. ]{0,16} \d{1,5}|\((?:dec|no)\.|nos?\. \d|supra|cited)"
+_VOLUME_AND_PAGE = rf"\d{{1,4}} (?!(?i:{MONTH})\b)\p{{L}}[\p{{L}}\d.' ]{{0,16}} \d{{1,5}}"
+_REPORT = (
+    rf"(?: \(dec\.\)| \(no\. \d\)| \[GC\]){{0,3}},? ?(?:[\[(]\d{{4}}[\])]|{_VOLUME_AND_PAGE}|supra|cited above"
+    r"|\(?nos?\. \d{3,5}/\d\d(?:(?:, | and )\d{3,5}/\d\d){0,20})"
+)
+_SHORT_FORM = regex.compile(
+    r"\b[\p{L}'-]{2,30}, (?:supra\b|cited above|\d{1,4} \p{L}{1,6}\.[\p{L}\d. ]{0,12} (?:at )?\d)"
+)
+_EPONYM = regex.compile(rf"\b\p{{Lu}}[\p{{L}}-]{{2,40}}(?:'s?)?(?i: little| last)? (?i:{any_of('eponyms')})\b")
+_PRECEDENT = regex.compile(
+    r"(?<=\b(?i:overrul(?:e[sd]?|ing)|disapprov(?:e[sd]?|ing)|recede from|(?:decision|holding|opinion|held) in) )"
+    r"[\p{L}'-]{2,30}(?:(?:, and|,| and) [\p{L}'-]{2,30}){0,4}"
+)
 _VERSUS = regex.compile(r" (?:v|vs|V)\.? |\b(?i:in re|ex parte) ")
 _CLAIMANT = regex.compile(rf"(?r)\b{_PARTY}")
 _ANY_CLAIMANT = regex.compile(rf"(?r)\b{_LOWER_CASE_PARTY}")
@@ -41,7 +53,9 @@ def amounts_and_dates(text: str) -> list[tuple[int, int]]:
 
 
 def citations(text: str) -> Iterator[tuple[int, int, bool]]:
-    """Each "A v B", and whether a law report follows it. Without one it may be the team's own matter."""
+    """Each "A v B" or "Bayes' theorem", and whether it is plainly published. If not, it may be the team's own."""
+    for pattern, is_published in ((_SHORT_FORM, True), (_EPONYM, True), (_PRECEDENT, False)):
+        yield from ((*match.span(), is_published) for match in pattern.finditer(text))
     for versus in _VERSUS.finditer(text):
         if defendant := _DEFENDANT.match(text, versus.end()):
             before = (text, max(0, versus.start() - 200), versus.start())

@@ -9,10 +9,18 @@ from anonymise.folding import key
 from anonymise.model.tagger import NameModel
 
 _INFLECTION = regex.compile(r"(?<=\w{3})(?:s|es|ed|d|ing|ly)$")
+_ENGLISH_ENDING = regex.compile(r"\w{3}(?:[st]ion|ment|ness|ity|ous|ive|[ai]ble|i[sz]e|ate|ing|ed|ly|al|ee|end)s?$")
 
 
 def is_never_a_name(word: str) -> bool:
-    return key(word) in words.listed("grammar", "roles", "persian grammar") or is_title(word)
+    return key(word) in words.listed("grammar", "roles", "legal words", "payment codes", "persian grammar") or is_title(
+        word
+    )
+
+
+def has_an_english_ending(word: str) -> bool:
+    """A weak sign of an ordinary word that is too rare for the model's vocabulary."""
+    return bool(_ENGLISH_ENDING.search(word.lower())) and not words.is_known_name(word)
 
 
 def is_title(word: str) -> bool:

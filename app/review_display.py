@@ -105,8 +105,8 @@ def warnings(outcomes: Sequence[Outcome], unread_scripts: Sequence[str]) -> Iter
     if unread_scripts:
         rules = " Persian names are found by word lists and labels alone." if "Arabic" in unread_scripts else ""
         yield (
-            f"The name model does not know {listed(unread_scripts)} script, so names written in it can be missed.{rules}"
-            " List them under `redact`, or set `anonymise.name_model` to a multilingual model."
+            f"The name model does not know {listed(unread_scripts)} script, so names written in it can be missed."
+            f"{rules} List them under `redact`, or set `anonymise.name_model` to a multilingual model."
         )
     if unseen := [outcome for outcome in outcomes if outcome.has_unseen_answer]:
         yield (

@@ -32,6 +32,9 @@ class Tagged(NamedTuple):
     organisation: float
     place: float
 
+    def of(self, text: str) -> str:
+        return text[self.start : self.end]
+
 
 class NameModel:
     def __init__(self, folder: Path) -> None:

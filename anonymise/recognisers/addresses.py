@@ -15,9 +15,11 @@ _HOUSE = r"(?<![\w.,/:$£€§-])\d{1,5}[A-Za-z]?(?:[-/]\d{1,4}[A-Za-z]?)?(?!\w|
 _NAME = r"(?:\p{Lu}[\p{L}'-]{0,30}\.?|\d{1,3}(?:st|nd|rd|th))"
 _NAMES = rf"{_NAME}(?: (?:{any_of('place joiners')} ){{0,2}}{_NAME}){{0,3}}"
 _ANY_NAMES = r"(?:[\p{L}'-]{1,30}\.? ){1,4}"
+_OPENING = rf"(?!via )(?i:{any_of('street openings')})\.? (?:{any_of('place joiners')} ){{0,2}}"
 _UNIT = r"(?i:apt|apartment|suite|ste|flat|unit)\.? #?\d{1,5}[A-Za-z]?\b"
 _CUE = (
-    r"(?i:\baddress(?:es)?\b[^\n\d:]{0,40}?(?: is|:| to)|\b(?:live[sd]?|living|reside[sd]?|residing|located|situated) (?:at|in|on)"
+    r"(?i:\baddress(?:es)?\b[^\n\d:]{0,40}?(?: is|:| to)"
+    r"|\b(?:live[sd]?|living|reside[sd]?|residing|located|situated) (?:at|in|on)"
     r"|\b(?:sen[dt]|ship(?:ped)?|deliver(?:ed)?|return(?:ed)?|mail(?:ed)?)\b[^\n\d.]{0,16} to"
     r"|\b(?:meet \w{2,4}|arrived?|is|are) (?:at|on))[\s\"]{1,12}"
 )
@@ -28,19 +30,20 @@ _STREETS = together(
         for pattern in (
             rf"{_HOUSE},? {_NAMES} (?=\p{{Lu}})(?i:{any_of('street endings')})\b",
             rf"{_HOUSE},? {_ANY_NAMES}{_LOWER_CASE_ENDINGS}\b",
-            rf"{_HOUSE},? (?!via )(?i:{any_of('street openings')})\.? (?:{any_of('place joiners')} ){{0,2}}[\p{{L}}'-]{{2,30}}",
-            rf"\b(?!via )(?i:{any_of('street openings')})\.? (?:{any_of('place joiners')} ){{0,2}}{_NAMES},? {_HOUSE}",
-            rf"\b(?i:jalan|jln|lorong|persiaran)\.? {_NAME}",
+            rf"{_HOUSE},? {_OPENING}[\p{{L}}'-]{{2,30}}",
+            rf"\b{_OPENING}{_NAMES},? {_HOUSE}",
+            rf"\b(?i:jalan|jln|lorong|persiaran|lebuh|lingkaran)\.? {_NAME}",
             rf"\b(?:\p{{Lu}}[\p{{L}}'.-]{{1,30}} ){{0,2}}(?:\p{{Lu}}[\p{{L}}-]{{1,30}} ?|\p{{Ll}}{{4,30}})"
             rf"(?i:{any_of('street joins')})\.? {_HOUSE}",
             r"\b(?i:p\.? ?o\.? box|post office box|postfach|(?:psc|unit) \d{1,5},? box) \d{1,6}\b",
             r"\b(?i:(?:usns|usnv|uss|uscgc) [\p{L}'-]{2,30}\s)?(?i:[adf]po a[aep]) \d{5}\b",
-            rf"{_HOUSE} (?:[\p{{L}}'.-]{{1,30}} ){{1,5}}(?:{_HOUSE}\.?)?[\s,>]{{0,4}}{_UNIT}",
+            rf"{_HOUSE} (?:[\p{{L}}'.-]{{1,30}} ){{1,5}}(?:{_HOUSE}\.?)?\W{{0,6}}{_UNIT}",
             rf"\b{_UNIT},? {_HOUSE} {_NAMES}",
-            rf"\b(?i:the corner of) (?:{_HOUSE} )?(?:\p{{L}}{{1,3}}\. )?{_NAMES}(?: \p{{Ll}}{{1,8}}\.?)?(?: {_HOUSE}\.?)?"
-            rf" and (?:\p{{Ll}}{{2,3}} )?{_NAMES}",
+            rf"\b(?i:the corner of) (?:{_HOUSE} )?(?:\p{{L}}{{1,3}}\. )?{_NAMES}(?: \p{{Ll}}{{1,8}}\.?)?"
+            rf"(?: {_HOUSE}\.?)? and (?:\p{{Ll}}{{2,3}} )?{_NAMES}",
             rf"{_CUE}(?P<it>{_HOUSE},? (?:{_HOUSE} )?{_NAMES}|(?:{_HOUSE} )?{_NAMES} {_HOUSE})",
-            rf"(?m)^[> ]{{0,4}}(?P<it>{_HOUSE} {_NAMES} {_HOUSE})\.?$",
+            rf"(?m)^[^\w\n]{{0,6}}(?P<it>(?=(?i:apt|suite|flat)){_UNIT})$",
+            rf"(?m)^[^\w\n]{{0,6}}(?P<it>{_HOUSE} (?=\p{{Lu}}\p{{Ll}}){_NAMES} {_HOUSE})\.?$",
         )
     )
 )
@@ -58,10 +61,11 @@ find_postcodes = together(
 _BEFORE = regex.compile(
     rf"(?r)(?:\b(?:{_UNIT}|(?i:no|lot)[.:]? ?{_HOUSE}|(?i:no|lot)\.?)[\s,]{{1,2}}|{_HOUSE},? ){{1,3}}"
 )
-_PART = regex.compile(r"(?P<gap>\.?[ ,>()]{0,4}(?:\n[ ,>]{0,4})?)(?P<word>[\p{L}\d∆][\p{L}\p{M}\d∆'/&-]{0,40})")
+_PART = regex.compile(r"(?P<gap>\.?[ ,>()]{0,4}(?:\n[^\w\n]{0,6})?)(?P<word>[\p{L}\d∆][\p{L}\p{M}\d∆'/&-]{0,40})")
 _REST_OF_LINE = regex.compile(r"[^\n]{0,80}")
 _LABEL = regex.compile(r"\.? ?(?:\p{L}{2,8}\.? ?)?[:@]")
 _ABBREVIATION = regex.compile(r"(?r)\b(?i:apt|ste|no|u|ul|rkp|krt|str|\p{L})")
+_UNIT_AHEAD = regex.compile(rf"\W{{1,6}}{_UNIT}")
 _MOST_PARTS = 16
 
 
@@ -97,7 +101,8 @@ class Addresses:
             position = part.end()
             if part["word"] in listed("place joiners"):
                 continue
-            if not self._is_place(part["word"], in_lower_case, is_listed="," in part["gap"]):
+            is_listed = "," in part["gap"] or bool(_UNIT_AHEAD.match(text, position))
+            if not self._is_place(part["word"], in_lower_case, is_listed):
                 break
             end = position
         return end
@@ -118,7 +123,9 @@ class Addresses:
     def _is_place(self, word: str, in_lower_case: bool, is_listed: bool) -> bool:
         if any(map(str.isdecimal, word)):
             return sum(map(str.isdecimal, word)) <= 6 or bool(regex.fullmatch(r"\d{5}-\d{3,4}", word))
-        if word == "nan" or (len(word) == 2 and word.isupper()):  # an empty cell, as pandas writes it; a state
+        if word == "nan" or (
+            len(word) <= 2 and word.isupper() and word != "I"
+        ):  # an empty cell, as pandas writes it; a state
             return True
         if word.islower() and not in_lower_case:
             return False

@@ -59,6 +59,13 @@ class Cues:
                 parts = self._name_at(text, match.end(), is_certain=cue in (_AFTER_TITLE, _AFTER_LABEL))
                 if parts and is_name([part[0] for part in parts], match[0]) and not is_company(text, parts[-1].end()):
                     yield Span(match.end(), parts[-1].end(), Kind.PERSON, score)
+                    if cue is _AFTER_LABEL and len(parts) == 1:
+                        yield from self._after_a_comma(text, parts[0].end(), score)
+
+    def _after_a_comma(self, text: str, position: int, score: float) -> Iterator[Span]:
+        """The rest of "Name: KARIMI, Sara"."""
+        if text.startswith(", ", position) and (parts := self._name_at(text, position + 2, is_certain=False)):
+            yield Span(position + 2, parts[-1].end(), Kind.PERSON, score)
 
     def _name_at(self, text: str, position: int, is_certain: bool) -> list[regex.Match[str]]:
         parts: list[regex.Match[str]] = []
@@ -106,6 +113,7 @@ class Cues:
         return is_given_name(parts[0]) and not self._vocabulary.is_ordinary(parts[0])
 
     def _fits_a_payee(self, parts: list[str], _code: str) -> bool:
-        """A shop's name has neither an initial nor a given name."""
+        """Most shops go by one word, or by ordinary ones."""
         has_initial = any(len(key(part)) == 1 for part in parts)
-        return len(parts) > 1 and any(len(key(part)) > 2 for part in parts) and (has_initial or is_given_name(parts[0]))
+        looks_personal = has_initial or is_given_name(parts[0]) or not any(map(self._vocabulary.is_ordinary, parts))
+        return looks_personal and len(parts) > 1 and any(len(key(part)) > 2 for part in parts)

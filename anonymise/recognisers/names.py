@@ -9,7 +9,7 @@ from anonymise.folding import key
 from anonymise.model.tagger import NameModel, Tagged
 from anonymise.recognisers.cues import is_company
 from anonymise.spans import REPLACE_FROM, Kind, Span
-from anonymise.vocabulary import Vocabulary, is_never_a_name, is_particle
+from anonymise.vocabulary import Vocabulary, has_an_english_ending, is_never_a_name, is_particle
 from anonymise.words import any_of, country_words, is_given_name, is_known_name, listed
 
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*")
@@ -17,8 +17,11 @@ _SENTENCE_END = regex.compile(r"(?<=[\p{Ll}\d)\"]{3}[.?!;]) +|\n+")
 _WITHIN_A_NAME = regex.compile(r"[ '-]|(?<=\b\p{L})\.[ -]?")
 _COMPANY_FORM = rf"(?=\p{{Lu}})(?i:{any_of('company forms')})\b"
 _COMPANY = regex.compile(rf"\b(?:\p{{Lu}}[\p{{L}}'-]{{1,30}},? (?:& )?){{1,4}}{_COMPANY_FORM}")
+_GLOSS = regex.compile(rf"(?r)\b(?i:{any_of('institutions')})(?: of [\p{{L}} ]{{1,24}})? \((?:\p{{L}}{{1,20}} ){{0,4}}")
 _WORTH_A_LOOK = 0.15
 _BY_WORD_LIST = 0.6
+_BEYOND_DOUBT = 0.9
+_LITTLE_CONTEXT = 50  # characters
 
 
 class Names:
@@ -51,7 +54,8 @@ class Names:
             if word.isupper() and len(word) > 1:
                 recased = word.title() if self._vocabulary.could_be_a_name(word) else word.lower()
             elif word.islower() and len(word) > 2 and not self._vocabulary.is_ordinary(word):
-                if is_known_name(word) or match.start() - name_ends_at in (1, 3, 4):  # perhaps past an initial
+                follows_a_name = match.start() - name_ends_at in (1, 3, 4)  # perhaps past an initial
+                if (follows_a_name and not has_an_english_ending(word)) or is_known_name(word):
                     recased, name_ends_at = word.title(), match.end()
             return str(recased if len(recased) == len(word) else word)
 
@@ -61,8 +65,9 @@ class Names:
         """The sentences that could hold a name. Skipping the others saves the model much of its work."""
         passages: list[tuple[int, int]] = []
         for start, end in pairwise([0, *(match.end() for match in _SENTENCE_END.finditer(text)), len(text)]):
-            if any(map(self._is_candidate, _WORD.findall(text, start, end))):
-                joins = passages and passages[-1][1] == start and text[start - 1] != "\n"
+            joins = passages and passages[-1][1] == start and text[start - 1] != "\n"
+            gives_context = joins and start - passages[-1][0] < _LITTLE_CONTEXT
+            if gives_context or any(map(self._is_candidate, _WORD.findall(text, start, end))):
                 passages.append((passages.pop()[0] if joins else start, end))
         return passages
 
@@ -77,7 +82,7 @@ class Names:
         """Neighbouring words that could make up one name."""
         run: list[Tagged] = []
         for word in tagged:
-            spelling = text[word.start : word.end]
+            spelling = word.of(text)
             fits = self._fits_in_a_name(spelling, word)
             if run and not (fits and _WITHIN_A_NAME.fullmatch(text, run[-1].end, word.start)):
                 yield run
@@ -96,7 +101,8 @@ class Names:
         if is_never_a_name(spelling):
             return False
         if spelling.islower():
-            return word.person > REPLACE_FROM and not self._vocabulary.is_ordinary(spelling)
+            is_ordinary = self._vocabulary.is_ordinary(spelling) or has_an_english_ending(spelling)
+            return word.person > REPLACE_FROM and not is_ordinary
         if not spelling[0].isupper():
             return named > REPLACE_FROM and self._model.reads(spelling)
         return named > REPLACE_FROM or not (
@@ -104,43 +110,67 @@ class Names:
         )
 
     def _people(self, text: str, run: list[Tagged]) -> Iterator[Span]:
-        def is_filler(word: Tagged) -> bool:
-            spelling = text[word.start : word.end]
-            return word.person < REPLACE_FROM and (
-                is_particle(spelling) or not self._vocabulary.could_be_a_name(spelling)
-            )
-
-        core = [word for word in run if not is_filler(word)]
-        spellings = [text[word.start : word.end] for word in core]
-        full_words = [word for word, it in zip(core, spellings, strict=True) if len(it) > 1 and not is_particle(it)]
-        if not full_words or is_company(text, core[-1].end) or key(spellings[-1]) in listed("company forms"):
+        core = [word for word in run if word.person >= REPLACE_FROM or self._is_name_material(word.of(text))]
+        full_words = [word for word in core if len(word.of(text)) > 1 and not is_particle(word.of(text))]
+        if not full_words or is_company(text, core[-1].end) or key(core[-1].of(text)) in listed("company forms"):
             return
         score = max(word.person for word in full_words)
-        if len(full_words) == 1 and not self._stands_alone(text[full_words[0].start : full_words[0].end]):
-            score = min(score, _WORTH_A_LOOK) if score > 0.9 else 0
-        elif len(core) == len(run) and self._reads_as_a_full_name(spellings, run):
+        if len(core) == len(run) and self._reads_as_a_name(text, core):
             score = max(score, _BY_WORD_LIST)
+        if not self._is_plausible(text, core, score):
+            score = _WORTH_A_LOOK if score > 0.6 else 0
         if score >= _WORTH_A_LOOK:
-            yield Span(core[0].start, core[-1].end, Kind.PERSON, score)
+            last = full_words[-1] if len(full_words) > 1 else core[-1]  # not the M.D. after a full name
+            yield Span(core[0].start, last.end, Kind.PERSON, score)
 
-    def _stands_alone(self, word: str) -> bool:
-        """Alone, an abbreviation or an ordinary word is a name only if somebody is known to bear it."""
-        if key(word) in country_words() and not is_given_name(word):
+    def _is_name_material(self, spelling: str) -> bool:
+        is_initial = len(spelling) == 1 and spelling != "I"
+        return is_initial or (self._vocabulary.could_be_a_name(spelling) and not is_particle(spelling))
+
+    def _is_plausible(self, text: str, words: list[Tagged], score: float) -> bool:
+        """The model also takes abbreviations, defined terms, goods on a receipt and foreign words for people."""
+        spellings = [word.of(text) for word in words]
+        has_a_known_name = any(len(it) > 2 and is_known_name(it) for it in spellings)
+        if _GLOSS.match(text, max(0, words[0].start - 80), words[0].start) and not is_given_name(spellings[0]):
             return False
-        return is_known_name(word) or not (word.isupper() or self._vocabulary.is_ordinary(word))
+        if len(words) == 1:
+            return self._is_plausible_alone(text, words[0], score)
+        if all(self._vocabulary.is_ordinary(it) or has_an_english_ending(it) for it in spellings):
+            return len(spellings[0]) == 1 or is_particle(spellings[0]) or is_known_name(spellings[0])
+        if all(map(str.isupper, spellings)) or all(map(str.islower, spellings)):
+            return has_a_known_name or score > _BEYOND_DOUBT
+        return True
 
-    def _reads_as_a_full_name(self, spellings: list[str], run: list[Tagged]) -> bool:
-        """A given name, then words that are not ordinary: a person, even where the model guesses a firm."""
-        return (
-            2 <= len(spellings) <= 4
-            and is_given_name(spellings[0])
-            and len(spellings[-1]) > 2
-            and not any(len(it) > 1 and self._vocabulary.is_ordinary(it) for it in spellings)
-            and min(word.place for word in run) < 0.6
+    def _is_plausible_alone(self, text: str, word: Tagged, score: float) -> bool:
+        spelling = word.of(text)
+        if spelling.islower():  # among capitalised words, a name would have its capital too
+            if text[max(0, word.start - 80) : word.end + 80].islower():
+                return is_known_name(spelling) or score > _BEYOND_DOUBT
+            return is_known_name(spelling) and self._model.knows(spelling.title())
+        if key(spelling) in country_words():
+            return is_given_name(spelling)
+        if spelling.isupper():
+            return is_known_name(spelling) and len(spelling) > 3 and not self._vocabulary.is_ordinary(spelling)
+        return is_known_name(spelling) or not (
+            self._vocabulary.is_ordinary(spelling) or has_an_english_ending(spelling)
         )
+
+    def _reads_as_a_name(self, text: str, words: list[Tagged]) -> bool:
+        """Where the model is undecided or guesses a firm, a given name or a middle initial shows a person."""
+        spellings = [word.of(text) for word in words]
+        if len(words) > 4 or any(len(it) > 1 and self._vocabulary.is_ordinary(it) for it in spellings):
+            return False
+        if len(words) == 1:
+            is_undecided = words[0].person > 0.05 and words[0].organisation + words[0].place < REPLACE_FROM
+            return is_undecided and spellings[0].istitle() and is_given_name(spellings[0])
+        has_middle_initial = len(words) == 3 and len(spellings[1]) == 1 and len(spellings[0]) > 2
+        is_family_first = spellings[0].isupper() and spellings[1].istitle()  # as in "DUPONT Marie"
+        has_a_given_name = is_given_name(spellings[is_family_first and len(spellings[0]) > 3])
+        is_a_place = min(word.place for word in words) > 0.6
+        return len(spellings[-1]) > 2 and (has_middle_initial or (has_a_given_name and not is_a_place))
 
     def _organisation(self, text: str, run: list[Tagged]) -> Iterator[Span]:
         """Bodies such as "Supreme Court", named only in ordinary words, identify nobody."""
         words = [word for word in run if word.organisation >= REPLACE_FROM]
-        if any(not self._vocabulary.is_ordinary(text[word.start : word.end]) for word in words):
+        if any(not self._vocabulary.is_ordinary(word.of(text)) for word in words):
             yield Span(words[0].start, words[-1].end, Kind.ORGANISATION, max(word.organisation for word in words))

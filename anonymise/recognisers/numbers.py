@@ -20,7 +20,8 @@ _CODE = (
     r"(?:(?<=\b[A-Z]{0,4}\d{2,5}) \d{2,7}(?![.,/]?\d)){0,5}(?:(?<= \d\d) [A-D]\b)?"
 )
 _DIALLED = (
-    r"(?:\+ ?\d{1,3}[ .-]{0,2})?(?:\(\+?\d{1,5}\)[ .-]?)?\d{1,14}(?:(?:[ .-]|- | - )\d{1,10}(?![.,]\d\d\b(?![.-])|[/:]\d)){0,6}"
+    r"(?:\+ ?\d{1,3}[ .-]{0,2})?(?:\(\+?\d{1,5}\)[ .-]?)?\d{1,14}"
+    r"(?:(?:[ .-]|- | - )\d{1,10}(?![.,]\d\d\b(?![.-])|[/:]\d)){0,6}"
     r"(?: ?(?:x|ext\.? ?)\d{1,6})?"
 )
 _REGIONS = ("GB", "IR", "DE", "FR", "AU", "MY")  # where a leading 0 and a valid number are evidence enough
@@ -53,6 +54,11 @@ def _labelled(kind: Kind, labels: str) -> Rule:
     return Rule(kind, rf"(?<!\p{{L}})(?i:{labels.replace(' ', '[ _-]?')}){_GAP}{values}{_END}", _is_code)
 
 
+def _phone_after(cue: str) -> Rule:
+    numbers = rf"(?P<it>{_DIALLED})(?:(?: ?/ ?|, | or )(?P<it>{_DIALLED})){{0,3}}"
+    return Rule(Kind.PHONE, rf"(?<!\p{{L}})(?i:{cue}){_START}{numbers}(?!\w)", _is_phone_length)
+
+
 _CERTAIN = together(
     Rule(Kind.EMAIL, r"(?<![\w.%+-])\w[\w.%+'-]{0,63}@[\w-]{1,63}(?:\.[\w-]{1,63}){0,6}\.\p{L}{2,24}(?!\p{L})"),
     Rule(Kind.IBAN, r"\b(?i:IR) ?\d\d(?:[ -]?\d){22}(?!\d)"),
@@ -68,7 +74,11 @@ _CERTAIN = together(
     Rule(Kind.HANDLE, rf"(?i:\b(?:user[ _]?name|login)|نام کاربری)\"? ?[:=] ?\"?(?P<it>\w[\w.-]{{1,60}}\w){_END}"),
 )
 _UNLESS_AN_AMOUNT = together(
-    Rule(Kind.CARD, rf"{_START}(?:[2-6]\d{{13,18}}|4\d{{12}}|(?:1800|2131)\d{{11}}){_END}", passes_luhn),
+    Rule(
+        Kind.CARD,
+        rf"{_START}(?<![+*×÷^] ?)(?:[2-6]\d{{13,18}}|4\d{{12}}|(?:1800|2131)\d{{11}}){_END}(?! ?[+×÷^=]| \* )",
+        passes_luhn,
+    ),
     Rule(Kind.CARD, rf"(?i:\b(?:card|cc|visa|mastercard|amex)\b|کارت)[^\d\n]{{0,30}}(?P<it>\d{{12,19}}){_END}"),
     Rule(
         Kind.NATIONAL_ID,
@@ -87,28 +97,31 @@ _UNLESS_AN_AMOUNT = together(
         Kind.NUMBER,
         rf"(?:account|acct?|a/c|employee|emp|staff|payroll|personnel|worker|customer|client|member(?:ship)?|patient"
         rf"|student|policy|claim|case|matter|file|docket|applications?|licen[cs]e|routing|medical record|loan|badge)"
-        rf"\.? \(?{_NUMBER_WORD}|(?:your|our) ref(?:erence)?|sort code|mrn|a/c|acct|id (?:number|no)|ending(?: in| with)"
+        rf"\.? \(?{_NUMBER_WORD}|(?:your|our) ref(?:erence)?|sort code|mrn|a/c|acct"
+        r"|(?<!(?:gst|vat) )id (?:number|no)|(?:card|account) ending(?: in| with)?"
         r"|(?:شماره|کد) (?:حساب|پرسنلی|کارمندی|استخدامی|بیمه|پرونده|مشتری|عضویت|دانشجویی|بایگانی|مستخدم)|کلاسه",
     ),
     Rule(Kind.NUMBER, rf"(?i:\b(?:account|employee)|حساب){_GAP}(?P<it>(?:[A-Z]{{1,3}}-?\d{{3,}}|\d{{8,20}})){_END}"),
     Rule(Kind.NUMBER, rf"{_START}\d:\d\d-(?i:cv|cr|bk|mc|md)-\d{{3,6}}(?:-[A-Z]{{2,4}}){{0,2}}"),
     Rule(
         Kind.NUMBER,
-        r"(?<!(?i:regulations?|directive|decision|law|decree|act|resolution|order)s?(?: \(\w{2,7}\))? (?i:nos?)\.? )"
-        rf"{_START}(?:\d{{5}}|(?<=(?i:\bnos?)\.? )(?!19|20)\d{{3,4}})/\d\d{_END}",
+        r"(?=\d{3,5}/)(?<!(?i:regulations?|directive|decision|law|decree|act|resolution|order)s?(?: \(\w{2,7}\))? (?i:nos?)\.? )"
+        rf"{_START}(?:\d{{5}}|(?<=(?i:\bnos?)\.? )(?!19|20)\d{{3,4}})/\d\d{_END}"
+        r"(?<=(?is:(?:\bnos?\b|applica|\bcase).{0,300}))",
     ),
     Rule(
         Kind.PHONE, rf"{_START}(?=\+ ?[1-9]|00[1-9]\d?[ -]\d|\(\d{{2,5}}\) ?\d{{3}}){_DIALLED}(?!\w)", _is_phone_length
     ),
-    Rule(Kind.PHONE, rf"{_START}(?:1[.-])?[2-9]\d\d(?P<gap>[.-])\d{{3}}(?P=gap)\d{{4}}(?:x\d{{1,6}})?{_END}"),
+    Rule(Kind.PHONE, rf"{_START}(?:0{{0,2}}1[.-])?\d{{3}}(?P<gap>[.-])\d{{3}}(?P=gap)\d{{4}}(?:x\d{{1,6}})?{_END}"),
     Rule(Kind.PHONE, rf"{_START}(?<!\d )(?=0[1-9]){_DIALLED}(?!\w)", _is_national_phone),
-    Rule(
-        Kind.PHONE,
-        r"(?i:(?<!\p{L})(?:(?:tele|cell|smart)?phone[sd]?|tel|ph|mob(?:ile)?|cell|fax|whatsapps?|hotline|call(?:ed|ing)?|dial|ring"
-        r"|sms|text me|messages?|reach(?:ed)?|contact|answering|my (?:\w{1,12} )?number|تلفن|موبایل|همراه|تماس|فکس|نمابر)(?!\p{L})"
-        rf"[^\d\n]{{0,30}}?(?:\n:)?\n?|\b(?:desk|office|home|work|direct|[tmf]) ?: ?){_START}(?P<it>{_DIALLED})"
-        rf"(?:(?: ?/ ?|, | or )(?P<it>{_DIALLED})){{0,3}}(?!\w)",
-        _is_phone_length,
+    _phone_after(
+        r"(?:(?:tele|cell|smart)?phone[sd]?|tel|ph|mob(?:ile)?|fax|whatsapps?|hotline|تلفن|موبایل|همراه|تماس|فکس|نمابر)"
+        r"(?!\p{L})[^\d\n]{0,30}?(?:\n:)?\n?|(?:cell|desk|office|home|work|direct|contact|[tmf])(?: no\.?| number)? ?:\s?"
+    ),
+    # These words have other uses, so the number must follow closely or be laid out as a phone number is.
+    _phone_after(
+        r"(?:call(?:ed|ing|s)?|dial|ring|sms|text|messages?|reach(?:ed)?|contact|answering|my (?:\w{1,12} )?number)\b"
+        r"(?:[^\d\n]{0,24}? (?:on|at|to|is))? |(?:call|messages?|contact)\b[^\d\n]{0,30}?(?=\d{2,5}[ .-]\d|0)"
     ),
     Rule(
         Kind.PHONE,

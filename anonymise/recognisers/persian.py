@@ -16,12 +16,15 @@ _WORD = regex.compile(rf"(?V1){_LETTER}+")
 _NEXT_WORD = regex.compile(rf"(?V1) ({_LETTER}{{2,20}})(?!{_LETTER})(?! ?:)")
 _TITLE = any_of("persian male titles", "persian female titles", "persian other titles")
 _LABEL = (
-    r"(?:نام(?: و نام)? ?خانوادگی|نام(?: (?:پدر|مادر|همسر|کارمند|مشتری|بیمار|کامل|صاحب حساب))?|صاحب حساب|خواهان|خوانده|وکیل"
-    r"|موکل|شاکی|متهم|موجر|مستاجر|خریدار|فروشنده|گیرنده|فرستنده|کارمند|امضا(?: کننده)?)"
+    r"(?:نام(?: و نام)? ?خانوادگی|نام(?: (?:پدر|مادر|همسر|کارمند|مشتری|بیمار|کامل|صاحب حساب))?"
+    r"|صاحب حساب|خواهان|خوانده|وکیل|موکل|شاکی|متهم|موجر|مستاجر|خریدار|فروشنده|گیرنده|فرستنده|کارمند|امضا(?: کننده)?)"
 )
 _AFTER_TITLE = regex.compile(rf"\b(?:(?:{_TITLE}|اینجانب|فرزند) ){{1,4}}")
 _AFTER_LABEL = regex.compile(rf"\b{_LABEL}(?:\"? ?[:|][ \t\"]{{0,24}}|\t)(?:{_TITLE} ){{0,3}}|\bنام (?:پدر|خانوادگی) ")
-_FAMILY_ENDING = regex.compile(r".{3,}(?:ی|یان|زاده|پور|نژاد|نیا|وند|لو|فر|منش|خواه)|پور.{3,}")
+_FAMILY_ENDING = regex.compile(
+    r".{3,}(?:ی|یان|زاده|پور|نژاد|نیا|وند|لو|فر|منش|خواه|دوست|مند|بخش|پناه|طلب|پرست|زاد|گر|مهر)|پور.{3,}"
+)
+_IDIOM = regex.compile(r"علی (?:رغم|ال|ای حال)|(?<=(?:امام|حضرت) )")
 _SURE, _DOUBTFUL = 0.85, 0.3
 
 _STREET_WORD = r"(?:خیابان|بلوار|کوچه|میدان|بزرگراه|شهرک|بن بست|کوی|خ\.?)"
@@ -64,9 +67,9 @@ def find_persian(text: str) -> Iterator[Span]:
         for match in cue.finditer(text):
             first = _WORD.match(text, match.end())
             if first and not is_never_a_name(first[0]) and (on_a_form or _looks_like_a_name(text, first)):
-                yield Span(first.start(), _name_end(text, first, on_a_form), Kind.PERSON, _SURE)
+                yield Span(first.start(), _name_end(text, first, on_a_form, is_cued=True), Kind.PERSON, _SURE)
     for word in _WORD.finditer(text):
-        if (_is_given(word[0]) or _is_family(word[0])) and not is_never_a_name(word[0]):
+        if (_is_given(word[0]) or _is_family(word[0])) and not _IDIOM.match(text, word.start()):
             yield from _uncued_name(text, word)
 
 
@@ -78,21 +81,23 @@ def _looks_like_a_name(text: str, word: regex.Match[str]) -> bool:
 
 
 def _uncued_name(text: str, word: regex.Match[str]) -> Iterator[Span]:
-    end = _name_end(text, word, on_a_form=False)
+    end = _name_end(text, word, on_a_form=False, is_cued=False)
     following = text[word.end() : end].split()
     if key(word[0]) not in listed("persian everyday") or any(_is_family(it) or is_particle(it) for it in following):
         yield Span(word.start(), end, Kind.PERSON, _SURE)
+        if not following:  # the next word may be a family name that no list has
+            yield Span(word.start(), _name_end(text, word, on_a_form=False, is_cued=True), Kind.PERSON, _DOUBTFUL)
     elif following:
         yield Span(word.start(), end, Kind.PERSON, _DOUBTFUL)
 
 
-def _name_end(text: str, first: regex.Match[str], on_a_form: bool) -> int:
+def _name_end(text: str, first: regex.Match[str], on_a_form: bool, is_cued: bool) -> int:
     end, previous = first.end(), first[0]
     for _ in range(4):
         following = _NEXT_WORD.match(text, end)
         if not following or is_never_a_name(word := following[1]):
             break
-        follows_given = _is_given(previous) and (_is_given(word) or _FAMILY_ENDING.fullmatch(word))
+        follows_given = _is_given(previous) and (is_cued or _is_given(word) or _FAMILY_ENDING.fullmatch(word))
         if not (on_a_form or follows_given or _is_family(word) or is_particle(word)):
             break
         end, previous = following.end(), word

@@ -3,6 +3,8 @@
 from itertools import accumulate, pairwise
 from random import Random
 
+import regex
+
 from anonymise.folding import WORD, key
 from anonymise.spans import WORDED, Kind
 from anonymise.surrogates.dates import other_date
@@ -21,6 +23,7 @@ _ADDRESS_FRAME = (
 )
 _COMPANY_FRAME = ("company forms", "persian company words")
 _DOMAIN_FRAME = frozenset({"example", "gmail", "outlook", "hotmail", "yahoo", "mail", "co", "com", "org", "ac", "gov"})
+_NAME_PREFIX = regex.compile(r"\b(?i:[odl])'\p{L}{3}|(?<=')s\b")  # O'Brien, d'Arcy, St John's
 _TRIES = 100
 
 
@@ -40,7 +43,11 @@ class Mapping:
         """A replacement for each word of a folded identifier."""
         words: list[str] = WORD.findall(found)
         if kind in WORDED:
-            changed = [word if self._stays(word, kind) else self._word(word, kind) for word in words]
+            prefixes = {prefix.start() for prefix in _NAME_PREFIX.finditer(found)}
+            changed = [
+                word[0] if word.start() in prefixes or self._stays(word[0], kind) else self._word(word[0], kind)
+                for word in WORD.finditer(found)
+            ]
             return changed if changed != words else [self._word(word, kind) for word in words]
         if kind is Kind.BIRTH_DATE:
             return other_date(words, self._random_for("birth dates"))

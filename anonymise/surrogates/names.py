@@ -6,9 +6,12 @@ from functools import cache
 from itertools import count
 from random import Random
 
+import regex
+from faker.providers.address.en_US import Provider as UnitedStates
+
 from anonymise.folding import WORD, key, script_of
 from anonymise.vocabulary import Vocabulary, is_particle
-from anonymise.words import Role, countries, country_words, is_given_name, known_names, listed, names_of
+from anonymise.words import Role, any_of, countries, country_words, is_given_name, known_names, listed, names_of
 
 _LOCALES = {
     "Arabic": "fa_IR",
@@ -25,8 +28,10 @@ _LOCALES = {
     "Tamil": "ta_IN",
     "Thai": "th_TH",
 }
+_JOINED_STREET = regex.compile(rf"(.{{3,}}?)((?=.{{4}}){any_of('street joins')})")
 _TRIES_BEFORE_JOINING = 40
 _SHORTEST_PART = 3
+_GENDERS: tuple[Role, Role] = ("male", "female")
 
 
 @cache
@@ -38,6 +43,10 @@ def _pool(script: str, role: Role, vocabulary: Vocabulary) -> list[str]:
     return [
         name for name in names if not (vocabulary.is_ordinary(name) or is_particle(name) or key(name) in misleading)
     ]
+
+
+def _home(word: str) -> str:
+    return _LOCALES.get(script_of(word), "en_US")
 
 
 def in_case_of(original: str, word: str) -> str:
@@ -54,26 +63,33 @@ class NameSurrogates:
 
     def introduce(self, name: str, title: str) -> None:
         """Chooses for a person's name while its shape shows which words are given names, and whose."""
-        words = [word for word in WORD.findall(name) if not word.isdecimal() and not is_particle(word)]
-        for index, word in enumerate(words):
-            if len(word) == 1 and word.isupper():
-                continue
-            is_last = index == len(words) - 1
-            is_family = is_last and (index > 0 or title or not is_given_name(word))
-            role = "family" if is_family else self._gender(word, title)
-            chosen = self._choose(word, role)
-            if not is_family and chosen[0].lower() != key(word)[0]:
-                self._initials.setdefault(key(word)[0], chosen[0])
+        parts = [part for part in name.split() if not is_particle(part)]
+        for index, part in enumerate(parts):
+            is_family = index == len(parts) - 1 and self._is_family_name(part, title, is_alone=not index)
+            if name.endswith(tuple(listed("persian particles"))) and not name.endswith(part):
+                is_family = False  # زاده and the like follow a given name
+            for word in WORD.findall(part):
+                if not (word.isdecimal() or is_particle(word) or (len(word) == 1 and word.isupper())):
+                    self._introduce_word(word, "family" if is_family else self._gender(word, title))
+
+    def _is_family_name(self, word: str, title: str, is_alone: bool) -> bool:
+        is_everyday_given_name = any(word.title() in names_of(_home(word), gender) for gender in _GENDERS)
+        if not is_alone or (title and word.isascii()):
+            return True
+        return not (is_everyday_given_name or (is_given_name(word) and key(word) not in known_names("family")))
+
+    def _introduce_word(self, word: str, role: Role) -> None:
+        chosen = self._choose(word, role)
+        if role != "family" and chosen[0].lower() != key(word)[0]:  # so that S. Karimi agrees with Sara Karimi
+            self._initials.setdefault(key(word)[0], chosen[0])
 
     def _gender(self, word: str, title: str) -> Role:
-        genders: tuple[Role, Role] = ("male", "female")
-        for gender in genders:
+        for gender in _GENDERS:
             if key(title) in listed(f"{gender} titles", f"persian {gender} titles"):
                 return gender
-        home = "fa_IR" if script_of(word) == "Arabic" else "en_US"
-        fitting = [gender for gender in genders if word.title() in names_of(home, gender)]
-        fitting = fitting or [gender for gender in genders if key(word) in known_names(gender)]
-        return self._random_for(key(word)).choice(fitting or genders)
+        fitting = [gender for gender in _GENDERS if word.title() in names_of(_home(word), gender)]
+        fitting = fitting or [gender for gender in _GENDERS if key(word) in known_names(gender)]
+        return self._random_for(key(word)).choice(fitting or _GENDERS)
 
     def word(self, word: str) -> str:
         if len(word) == 1 and word.lower() != word.upper():
@@ -86,7 +102,9 @@ class NameSurrogates:
         if key(word) in country_words() and key(word) not in self._chosen:
             self._take(word, (self._random_for(f"{key(word)} {attempt}").choice(countries()) for attempt in range(50)))
         if len(word) == 2 and word.isascii() and word.isupper():  # a state
-            return "".join(map(self.word, word))
+            return self._random_for(word).choice([state for state in UnitedStates.states_abbr if state != word])
+        if street := _JOINED_STREET.fullmatch(word):
+            return self.word(street[1]) + str(street[2])
         return self.word(word)
 
     def _initial(self, letter: str) -> str:

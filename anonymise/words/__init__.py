@@ -50,7 +50,7 @@ def _single_words(names: Iterable[str]) -> list[str]:
 def names_of(locale: str, role: Role) -> list[str]:
     provider = importlib.import_module(f"faker.providers.person.{locale}").Provider
     names = getattr(provider, _FAKER_LISTS[role], None)
-    own = _sections()[f"persian {role}"] if locale == "fa_IR" else []
+    own = _sections().get({"fa_IR": f"persian {role}", "en": role}.get(locale, ""), [])
     return _single_words([*names, *own] if isinstance(names, Iterable) else own)
 
 
