@@ -7,7 +7,10 @@ import sys
 import typer
 
 import app.commands
+from app import logs
 from heldout.errors import HeldoutError
+
+_UNEXPECTED = 70  # EX_SOFTWARE, so that no script mistakes a fault of ours for a failed gate
 
 cli = typer.Typer(
     help="A private benchmark made from your team's own finished work.",
@@ -22,7 +25,11 @@ for module in pkgutil.iter_modules(app.commands.__path__):
 
 def main(arguments: list[str] | None = None) -> None:
     try:
+        logs.configure("warning")
         cli(arguments, prog_name="heldout")
     except HeldoutError as error:
         print(f"heldout: {error}", file=sys.stderr)
         sys.exit(error.exit_code)
+    except Exception as error:  # a traceback's messages could quote a sealed case
+        print(f"heldout: unexpected {logs.describe(error)}. Please report this.", file=sys.stderr)
+        sys.exit(_UNEXPECTED)

@@ -2,10 +2,11 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from pydantic import BaseModel, JsonValue
+from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
@@ -24,6 +25,15 @@ def printable(text: str) -> str:
 
 def say(text: str = "", style: str | None = None) -> None:
     console().print(printable(text), style=style)
+
+
+def show_table(rows: Sequence[Sequence[str]]) -> None:
+    """The first row is the header. Rows are never cut to fit, since half a figure misleads."""
+    cells = [[printable(cell).replace("\n", " ") for cell in row] for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    for number, row in enumerate(cells):
+        padded = (set_cell_size(cell, width) for cell, width in zip(row, widths, strict=True))
+        say(" " + "   ".join(padded).rstrip(), style=None if number else "dim")
 
 
 def note(text: str) -> None:

@@ -25,3 +25,7 @@ class CouldNotMeasure(HeldoutError):
     """There is no honest number to give."""
 
     exit_code = 3
+
+
+class StorageUnavailable(CouldNotMeasure):
+    """The database is down, locked or full. What it had stored is safe."""

@@ -87,6 +87,10 @@ class Result(Confidential):
         return result_id(self.run_id, self.candidate, self.case_id, self.repeat, self.wording, self.phrasing)
 
     @property
+    def known_cost(self) -> float:
+        return (self.cost or 0) + (self.judge_cost or 0)
+
+    @property
     def is_variant(self) -> bool:
         """Rewordings and rephrasings measure spread; they stay out of verdicts and drift."""
         return bool(self.wording or self.phrasing)

@@ -47,6 +47,7 @@ class CandidateVerdict(Summary):
     served_models: tuple[str, ...] = ()
     measured_at: datetime | None = None
     unmeasured: str | None = None  # why this candidate has no verdict
+    dropped: bool = False  # by a shortlist, which is no failure to measure
 
 
 class Verdict(Summary):
@@ -58,3 +59,7 @@ class Verdict(Summary):
     open_cases: int = 0
     measured_at: datetime | None = None  # of the oldest evidence used
     notes: tuple[str, ...] = Field(default=())  # whole sentences, shown under the table on every surface
+
+    @property
+    def measured(self) -> bool:
+        return any(not candidate.unmeasured or candidate.dropped for candidate in self.candidates)

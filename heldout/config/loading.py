@@ -1,6 +1,6 @@
 """Reading heldout.yaml, with errors that name the line."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, get_args
 
@@ -41,7 +41,9 @@ def load_config(path: Path) -> Config:
         known = [place for size in range(len(mistake.location) + 1) if (place := mistake.location[:size]) in lines]
         where = known[-1] if known else ()
         key = ".".join(map(str, where))
-        raise BadInput(f"{path.name}, line {lines.get(where, 1)}: {key + ': ' if key else ''}{mistake.problem}") from None
+        raise BadInput(
+            f"{path.name}, line {lines.get(where, 1)}: {key + ': ' if key else ''}{mistake.problem}"
+        ) from None
     return config.model_copy(update={"suites": suites})
 
 
@@ -116,12 +118,20 @@ def _keys_at(location: Location) -> list[str]:
 
 def _resolve(name: str, suite: Suite, config: Config, folder: Path) -> Suite:
     here = ("suites", name)
-    for key, aliases in (("candidates", suite.candidates), ("judge", [suite.judge] if suite.judge else [])):
-        for alias in aliases:
+    named: dict[str, Sequence[str | None]] = {
+        "candidates": suite.candidates,
+        "judge": [suite.judge],
+        "second_judge": [suite.second_judge],
+    }
+    for key, aliases in named.items():
+        for alias in filter(None, aliases):
             if alias not in config.models:
                 raise _Mistake((*here, key), f"unknown model {alias!r}. {suggest(alias, config.models, 'models')}")
     if len(set(suite.candidates)) < len(suite.candidates):
         raise _Mistake((*here, "candidates"), "a model is listed twice. Use `repeats` to ask it more than once.")
+    for title, capability in suite.capabilities.items():
+        if capability.judged and not suite.judge:
+            raise _Mistake((*here, "capabilities", title), "this check needs a model. Give the suite a `judge`.")
     if suite.prompt_file is None:
         return suite
     if "prompt" in suite.model_fields_set:

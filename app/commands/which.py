@@ -1,0 +1,29 @@
+from typing import Annotated
+
+import typer
+
+from app.options import AsJson
+
+commands = typer.Typer()
+
+
+@commands.command()
+def which(
+    words: Annotated[list[str], typer.Argument(metavar="WORDS...", help="A suite's name, or the task in your words.")],
+    as_json: AsJson = False,
+) -> None:
+    """Say which model to use, from stored results.
+
+    For example: heldout which model should we use for pay slips?
+    """
+    from app import home
+    from app.asking import suite_meant
+    from app.verdict_view import show_verdict
+    from heldout.errors import CouldNotMeasure
+    from vault.verdicts import verdict
+
+    workspace = home.open_workspace()
+    found = verdict(workspace.vault, workspace.config, suite_meant(" ".join(words), workspace.config))
+    show_verdict(found, workspace.now(), as_json=as_json)
+    if not found.measured:
+        raise CouldNotMeasure(f"There are no results to go by. Run `heldout run {found.suite}`.")

@@ -1,0 +1,1 @@
+"""The demo, with the simulated models and the Slack stand-in that the tests also use."""

@@ -1,0 +1,1 @@
+"""The demo's scenes. Each has `play(stage)`."""

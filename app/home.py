@@ -1,0 +1,43 @@
+"""The home folder, and who is at the terminal."""
+
+import getpass
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from heldout.config import Config, load_config
+
+if TYPE_CHECKING:
+    from jobs.workspace import Workspace
+
+
+def folder() -> Path:
+    return Path(os.environ.get("HELDOUT_HOME") or ".").absolute()
+
+
+def config_path() -> Path:
+    return folder() / "heldout.yaml"
+
+
+def keyring_path() -> Path:
+    return Path(os.environ.get("HELDOUT_KEYRING") or folder() / "heldout.keyring")
+
+
+def database_url() -> str:
+    return os.environ.get("HELDOUT_DATABASE_URL") or f"sqlite:///{folder() / 'heldout.db'}"
+
+
+def config() -> Config:
+    return load_config(config_path())
+
+
+def open_workspace() -> "Workspace":
+    from jobs.workspace import Workspace
+    from vault.store import Vault
+
+    return Workspace(config_path(), Vault(database_url(), keyring_path()), os.environ)
+
+
+def actor() -> str:
+    """The name that goes in the audit log. HELDOUT_USER lets people use their Slack id here too."""
+    return os.environ.get("HELDOUT_USER") or getpass.getuser()

@@ -1,0 +1,85 @@
+"""A run at the terminal."""
+
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from app.terminal import note, print_json, progress, say, show_table
+from app.verdict_view import show_verdict
+from heldout.errors import BadInput, CouldNotMeasure, Refused
+from heldout.run import Run, Status
+from heldout.verdict import Verdict
+from heldout.wording import count, money
+from jobs.engine import Engine
+from jobs.estimate import estimate
+from jobs.obstacles import obstacles
+from jobs.planning import Planned, resume_or_request
+from jobs.workspace import Workspace
+from vault import runs
+from vault.verdicts import verdict
+
+
+def refuse_obstacles(workspace: Workspace, planned: Planned) -> None:
+    if blocked := obstacles(workspace, *planned):
+        raise BadInput(f"Nothing was run: {'. Also, '.join(dict.fromkeys(blocked.values()))}.")
+
+
+def run_here(workspace: Workspace, planned: Planned) -> Run:
+    refuse_obstacles(workspace, planned)
+    with engine_here(workspace) as engine:
+        run = resume_or_request(workspace, planned, engine.worker.id)
+        if run.id != planned.run.id:
+            note(f"Finishing run {run.id}, which has {count(runs.count_results(workspace.vault, run.id), 'result')}.")
+        return finish_here(engine, run)
+
+
+@contextmanager
+def engine_here(workspace: Workspace) -> Iterator[Engine]:
+    """On SIGTERM, calls in flight are stored before the process ends."""
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    with Engine(workspace) as engine:
+        yield engine
+
+
+def finish_here(engine: Engine, run: Run) -> Run:
+    """With a progress bar. Ctrl-C pauses the run, so that no other worker goes on spending."""
+    try:
+        with progress(f"Running {run.suite}") as report:
+            run = engine.finish(run.id, report)
+    except KeyboardInterrupt:
+        runs.set_status(engine.worker.workspace.vault, run.id, Status.PAUSED, "It was interrupted at the terminal.")
+        note("Paused. The same command finishes this run.")
+        raise
+    if run.status != Status.COMPLETE:
+        raise CouldNotMeasure(run.pause_reason or f"Run {run.id} did not finish. Run it again.")
+    return run
+
+
+def conclude(workspace: Workspace, run: Run, *, gate: bool, as_json: bool) -> None:
+    found = verdict(workspace.vault, workspace.config, run.suite, as_of=run)
+    show_verdict(found, workspace.now(), as_json=as_json)
+    exit_by_verdict(found, list(run.setups), gate=gate)
+
+
+def exit_by_verdict(found: Verdict, asked: list[str], *, gate: bool) -> None:
+    for candidate in found.candidates:
+        if candidate.name in asked and candidate.unmeasured and not candidate.dropped:
+            raise CouldNotMeasure(f"{candidate.name} could not be measured: {candidate.unmeasured}.")
+    if gate and not found.pick:
+        raise Refused(f"The gate failed: no candidate meets every bar for {found.suite}.")
+
+
+def show_estimate(workspace: Workspace, planned: Planned, *, as_json: bool) -> None:
+    priced = estimate(workspace, planned)
+    if as_json:
+        print_json(priced)
+        return
+    rows = [
+        [one.name, f"{one.calls:,}", money(one.cost), money(one.judge_cost), one.basis] for one in priced.candidates
+    ]
+    show_table([["", "calls", "cost", "judge", "from"], *rows])
+    total = "cannot be priced in full" if priced.cost is None else f"would cost about {money(priced.cost)}"
+    say(f"\nThe run's {count(priced.calls, 'call')} {total}. No model was called.")

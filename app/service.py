@@ -1,0 +1,79 @@
+"""The long-running process: HTTP, Slack and an engine."""
+
+import asyncio
+import logging
+import signal
+from collections.abc import AsyncIterator, Awaitable
+from contextlib import asynccontextmanager
+
+from aiohttp import web
+
+from bot import connection
+from heldout.errors import BadInput, StorageUnavailable
+from jobs.engine import Engine
+from jobs.workspace import Workspace
+from vault.workers import live_workers
+
+log = logging.getLogger(__name__)
+
+
+def health_app(workspace: Workspace) -> web.Application:
+    async def healthz(_: web.Request) -> web.Response:
+        try:
+            await asyncio.to_thread(live_workers, workspace.vault)
+        except StorageUnavailable:
+            return web.json_response({"status": "database unavailable"}, status=503)
+        return web.json_response({"status": "ok"})
+
+    web_app = web.Application()
+    web_app.router.add_get("/healthz", healthz)
+    return web_app
+
+
+def service_app(workspace: Workspace) -> web.Application:
+    web_app = health_app(workspace)
+    if not connection.attach(web_app, workspace, workspace.environ):
+        log.info("Slack's variables are not set, so posts wait in the outbox.")
+    return web_app
+
+
+@asynccontextmanager
+async def listening(web_app: web.Application, host: str, port: int) -> AsyncIterator[int]:
+    """Yields the port, which the system chooses when asked for 0."""
+    runner = web.AppRunner(web_app, access_log=None, shutdown_timeout=5)
+    try:
+        await runner.setup()
+        try:
+            await web.TCPSite(runner, host, port).start()
+        except OSError as error:
+            raise BadInput(f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --port.") from None
+        yield runner.addresses[0][1]
+    finally:
+        await runner.cleanup()
+
+
+def serve(workspace: Workspace, web_app: web.Application | None, host: str, port: int, concurrency: int | None) -> None:
+    """Until SIGTERM or Ctrl-C."""
+
+    async def until_stopped(engine: Engine) -> None:
+        stop = _stop_signal()
+        if web_app is None:
+            engine.take_up_runs()
+            await stop
+            return
+        async with listening(web_app, host, port) as bound:
+            log.info("Listening: address=http://%s:%d", host, bound)
+            engine.take_up_runs()
+            await stop
+
+    with Engine(workspace, concurrency) as engine:
+        log.info("Working: worker=%s", engine.worker.id)
+        asyncio.run(until_stopped(engine))
+        log.info("Stopping once the calls in flight are stored.")
+
+
+def _stop_signal() -> Awaitable[object]:
+    stop = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    return asyncio.create_task(stop.wait())

@@ -1,0 +1,75 @@
+"""Filling a case into a prompt. This is plain substitution in one pass, so a case is never a template."""
+
+import base64
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from heldout.case import Attachment, Case
+
+ChatMessage = dict[str, Any]
+
+_PLACEHOLDER = re.compile(r"\{\{ *(\w[\w .-]*?) *\}\}")
+
+
+def variable_names(case: Case) -> tuple[str, ...]:
+    return tuple(_values(case, whole=False))
+
+
+def unfilled(prompt: str, known: Iterable[str]) -> list[str]:
+    """The placeholders that none of the known names would fill."""
+    names = {_fold(name) for name in known}
+    return [name for name in variables_in(prompt) if _fold(name) not in names]
+
+
+def missing_variables(prompt: str, case: Case) -> list[str]:
+    return unfilled(prompt, variable_names(case))
+
+
+def variables_in(prompt: str) -> list[str]:
+    return list(dict.fromkeys(_PLACEHOLDER.findall(prompt)))
+
+
+def fill(template: str, values: dict[str, str]) -> str:
+    return _PLACEHOLDER.sub(lambda match: values.get(_fold(match[1]), match[0]), template)
+
+
+def render(prompt: str, case: Case, system: str = "") -> list[ChatMessage]:
+    """The request for a case. In a chat, the prompt wraps the user's last turn."""
+    turns = [{"role": message.role, "content": message.content} for message in case.messages]
+    if turns and not case.input:
+        last = max((place for place, turn in enumerate(turns) if turn["role"] == "user"), default=len(turns) - 1)
+        case = case.model_copy(update={"input": turns[last]["content"]})
+    else:
+        last = len(turns)
+        turns.append({"role": "user", "content": ""})
+    named = {_fold(name) for name in variables_in(system + prompt)}
+    values = _values(case, whole=named.isdisjoint(map(_fold, case.variables)))
+    messages: list[ChatMessage] = list(turns)
+    messages[last]["content"] = _content(fill(prompt, values), case.attachments)
+    return [{"role": "system", "content": fill(system, values)}, *messages] if system else messages
+
+
+def _fold(name: str) -> str:
+    return re.sub(r"[ _-]+", "_", name.strip().casefold())
+
+
+def _values(case: Case, *, whole: bool) -> dict[str, str]:
+    """With `whole`, {{input}} also carries the variables, which the prompt would otherwise leave out."""
+    text = case.model_copy(update={"messages": ()}).text if whole and case.variables else case.input
+    variables = {_fold(name): value for name, value in case.variables.items()}
+    return {"input": text, _fold(case.input_name): text, **variables}
+
+
+def _content(text: str, attachments: tuple[Attachment, ...]) -> str | list[dict[str, Any]]:
+    if not attachments:
+        return text
+    return [*([{"type": "text", "text": text}] if text.strip() else []), *map(_part, attachments)]
+
+
+def _part(attachment: Attachment) -> dict[str, Any]:
+    url = f"data:{attachment.media_type};base64,{base64.b64encode(attachment.data).decode()}"
+    if attachment.media_type.startswith("image/"):
+        return {"type": "image_url", "image_url": {"url": url}}
+    # The real name can give the answer away.
+    return {"type": "file", "file": {"filename": "document.pdf", "file_data": url}}

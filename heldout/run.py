@@ -1,0 +1,99 @@
+"""One pass of candidates over a suite."""
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from enum import StrEnum
+from typing import NamedTuple, Self
+
+from pydantic import Field
+
+from heldout.config import Config, Suite
+from heldout.digest import digest
+from heldout.facts import CaseFacts
+from heldout.sealed import Confidential
+
+
+class Purpose(StrEnum):
+    MEASURE = "measure"  # the only kind that verdicts rest on
+    MONITOR = "monitor"  # the drift monitor's enrolment passes and rechecks
+    TRY = "try"
+    OPEN = "open"  # a developer's run, on open cases alone
+
+
+class Status(StrEnum):
+    RUNNING = "running"
+    PAUSED = "paused"  # by a person or a spending cap; `heldout run` finishes it
+    COMPLETE = "complete"
+
+
+class Setup(Confidential):
+    """Digests of everything on our side that shapes a candidate's scores. Equal setups give comparable results."""
+
+    model: str
+    asking: str
+    scoring: dict[str, str]  # by capability
+
+    @classmethod
+    def of(cls, candidate: str, suite: Suite, config: Config) -> Self:
+        model = config.model(candidate)
+        judges = [(config.model(name).identity, config.model(name).parameters) for name in suite.judges]
+        judging = (judges, suite.judge_repeats) if judges else None
+        return cls(
+            model=digest(model.identity),
+            asking=digest(suite.prompt, suite.system, model.parameters),
+            scoring={
+                name: digest(capability.method, suite.locale, judging if capability.may_be_judged else None)
+                for name, capability in suite.capabilities.items()
+            },
+        )
+
+
+class Call(NamedTuple):
+    """One request to a candidate, by ids alone."""
+
+    case_id: str
+    repeat: int = 0
+    wording: int = 0
+    phrasing: int = 0
+
+
+class Run(Confidential):
+    id: str
+    number: int = 0  # rises from run to run, whatever the clocks say
+    suite: str
+    purpose: Purpose
+    actor: str
+    definition: Suite  # as it stood when the run was asked for
+    setups: dict[str, Setup]  # by candidate
+    variants: bool = True  # whether rewordings and rephrasings are asked too
+    shortlist: bool = False
+    started_at: datetime
+
+    status: Status = Status.RUNNING
+    finished_at: datetime | None = None
+    pause_reason: str = ""
+    stopped: dict[str, str] = Field(default_factory=dict)  # candidates that could not be measured, and why
+    dropped: dict[str, str] = Field(default_factory=dict)  # candidates that a shortlist did not need, and why
+    cost: float = 0  # USD known to be spent, judges included, as of the last pause or the finish
+
+    @property
+    def in_question(self) -> list[str]:
+        """The candidates that the run set out to measure to the end."""
+        return [name for name in self.setups if name not in self.dropped]
+
+    @property
+    def in_play(self) -> list[str]:
+        return [name for name in self.in_question if name not in self.stopped]
+
+    @property
+    def terms(self) -> tuple[object, ...]:
+        """Two runs with equal terms ask the same questions, so one may finish for the other."""
+        return self.purpose, self.setups, self.definition.repeats, self.definition.rewordings, self.shortlist
+
+    def calls(self, cases: Iterable[CaseFacts]) -> Iterator[Call]:
+        """What each candidate is asked."""
+        for case in cases:
+            yield from (Call(case.id, repeat) for repeat in range(self.definition.repeats))
+            if self.variants:
+                yield from (Call(case.id, wording=n + 1) for n in range(len(self.definition.rewordings)))
+                yield from (Call(case.id, phrasing=n + 1) for n in range(case.rephrasings))

@@ -1,0 +1,83 @@
+"""Spending calls only on candidates that can still be the pick."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from statistics import fmean
+from typing import NamedTuple
+
+from heldout.config import Capability
+from heldout.evidence import too_many_missing
+from heldout.result import Outcome, Result
+from heldout.run import Call
+from heldout.stats.intervals import ROUNDING
+
+# A candidate is looked at again this many times on its way through the suite.
+_LOOKS = 12
+
+
+class Progress(NamedTuple):
+    size: float | None
+    results: Sequence[Result]
+    remaining: Sequence[Call]  # sealed cases first
+
+
+class Step(NamedTuple):
+    dropped: dict[str, str]  # with the reason
+    calls: dict[str, Sequence[Call]]  # none when the shortlist is done
+
+
+def next_step(
+    candidates: Mapping[str, Progress], capabilities: Mapping[str, Capability], sealed: Collection[str]
+) -> Step:
+    """Smallest first. A candidate is dropped only when no remaining answers could make it the pick."""
+    by_size = all(progress.size for progress in candidates.values())
+    dropped: dict[str, str] = {}
+    good_enough: list[Progress] = []
+    for name, progress in sorted(candidates.items(), key=lambda item: (item[1].size or 0) if by_size else 0):
+        missed = next(
+            (title for title, bar in capabilities.items() if _out_of_reach(title, bar, progress, sealed)), None
+        )
+        if not progress.remaining:
+            good_enough += [progress] if not missed and _measured(progress, capabilities, sealed) else []
+        elif missed:
+            dropped[name] = f"the shortlist dropped it once it could not meet the bar for {missed}"
+        elif any(_beats(rival, progress, by_size=by_size) for rival in good_enough):
+            dropped[name] = f"the shortlist did not need it, since a {'smaller' if by_size else 'cheaper'} one will do"
+        else:
+            stride = max(2, (len(progress.results) + len(progress.remaining)) // _LOOKS)
+            return Step(dropped, {name: progress.remaining[:stride]})
+    return Step(dropped, {})
+
+
+def _out_of_reach(title: str, capability: Capability, progress: Progress, sealed: Collection[str]) -> bool:
+    scores = defaultdict(list)
+    for result in progress.results:
+        if not result.is_variant and (score := result.scores.get(title)) is not None:
+            scores[result.case_id].append(score)
+    if capability.critical:
+        return any(min(repeats) < 1 - ROUNDING for repeats in scores.values())
+    for call in progress.remaining:
+        if not call.wording and not call.phrasing:
+            scores[call.case_id].append(1.0)
+    at_best = [fmean(repeats) for case_id, repeats in scores.items() if case_id in sealed]
+    return bool(at_best) and fmean(at_best) < capability.level - ROUNDING
+
+
+def _measured(progress: Progress, titles: Collection[str], sealed: Collection[str]) -> bool:
+    results = [result for result in progress.results if not result.is_variant]
+    for title in titles:
+        asked = [result for result in results if title in result.scores or result.outcome == Outcome.FAILED]
+        scored = [result.case_id for result in asked if result.scores.get(title) is not None]
+        if too_many_missing(len(asked) - len(scored), len(asked)) or not any(case in sealed for case in scored):
+            return False
+    return True
+
+
+def _beats(finished: Progress, other: Progress, *, by_size: bool) -> bool:
+    if by_size:
+        return (finished.size or 0) < (other.size or 0)
+    costs = [result.cost for result in finished.results if result.outcome != Outcome.FAILED and not result.is_variant]
+    if None in costs:
+        return False
+    spent = sum(result.cost or 0 for result in other.results if not result.is_variant)
+    return spent / (len(other.results) + len(other.remaining)) > fmean(cost or 0 for cost in costs)

@@ -1,0 +1,91 @@
+"""The vault's secrets: one file, which is never in the database, the repository or a backup."""
+
+import hmac
+import os
+import secrets
+import tempfile
+from pathlib import Path
+from typing import Annotated, Self
+
+from cryptography.hazmat.primitives import hashes
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from cryptography.hazmat.primitives.kdf.hkdf import HKDF
+from pydantic import Field, ValidationError
+
+from heldout.digest import new_id
+from heldout.errors import BadInput
+from heldout.sealed import Confidential
+
+FORMAT = 1
+
+Secret = Annotated[bytes, Field(min_length=32, max_length=32)]
+
+
+def new_secret() -> bytes:
+    return secrets.token_bytes(32)
+
+
+class Keyring(Confidential):
+    format: int
+    vault_id: str
+    # These two outlast rotation, so that old audit entries still verify and a repeated import is still recognised.
+    audit_secret: Secret
+    digest_secret: Secret
+    epochs: dict[int, Secret] = Field(min_length=1)
+
+    @classmethod
+    def generate(cls) -> Self:
+        return cls(
+            format=FORMAT,
+            vault_id=new_id(),
+            audit_secret=new_secret(),
+            digest_secret=new_secret(),
+            epochs={1: new_secret()},
+        )
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        try:
+            keyring = cls.model_validate_json(path.read_bytes())
+        except OSError as error:
+            raise BadInput(
+                f"Cannot read the keyring {path}: {error.strerror}. "
+                "Set HELDOUT_KEYRING to where it is kept, or run `heldout init` to start a new vault."
+            ) from None
+        except ValidationError:
+            raise BadInput(f"{path} is not a keyring, or is damaged. Put back a good copy.") from None
+        if keyring.format > FORMAT:
+            raise BadInput(f"The keyring {path} was written by a newer Heldout. Upgrade this one.")
+        return keyring
+
+    def save(self, path: Path) -> None:
+        """Whole or not at all, and readable by its owner alone."""
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.NamedTemporaryFile(dir=path.parent, prefix=f"{path.name}.", delete=False) as draft:
+                draft.write(self.model_dump_json(indent=2).encode())
+                draft.flush()
+                os.fsync(draft.fileno())
+            Path(draft.name).replace(path)
+            folder = os.open(path.parent, os.O_RDONLY)
+            os.fsync(folder)  # or a power cut could keep the records and lose their key
+            os.close(folder)
+        except OSError as error:
+            raise BadInput(f"Cannot write the keyring {path}: {error.strerror}. Check its folder.") from None
+
+    def derive(self, epoch: int, use: str) -> bytes:
+        if epoch not in self.epochs:
+            raise BadInput(f"The keyring lacks the key of epoch {epoch}. Use its newest copy.")
+        info = f"heldout/{self.vault_id}/{epoch}/{use}".encode()
+        return HKDF(hashes.SHA256(), length=32, salt=None, info=info).derive(self.epochs[epoch])
+
+    def key_check(self, epoch: int) -> str:
+        """Kept in the database, to tell a wrong keyring from an altered record."""
+        return self.derive(epoch, "check").hex()
+
+    def keyed_digest(self, *parts: str) -> str:
+        return hmac.new(self.digest_secret, "\0".join(parts).encode(), "sha256").hexdigest()[:32]
+
+    @property
+    def audit_key(self) -> Ed25519PrivateKey:
+        return Ed25519PrivateKey.from_private_bytes(self.audit_secret)

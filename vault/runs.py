@@ -1,0 +1,147 @@
+"""Runs and their results."""
+
+from collections.abc import Collection, Iterable, Sequence
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import delete
+from sqlmodel import col
+
+from heldout.errors import BadInput, VerificationFailed
+from heldout.facts import CaseFacts
+from heldout.result import Output, Reply, Result, result_id
+from heldout.run import Call, Run, Status
+from vault import audit
+from vault.kinds import FACTS, IMPORTED, OUTPUT, PLAN, RESULT, RUN, Plan, run_place
+from vault.store import Reading, Vault, Writing
+from vault.tables import ClaimRow
+
+
+def begin_run(writing: Writing, run: Run, case_ids: Iterable[str], worker: str | None) -> Run:
+    """With no worker named, the first that is free takes it."""
+    run = run.model_copy(update={"number": audit.head(writing)[0] + 1})
+    RUN.put(writing, run_place(run), run)
+    PLAN.put(writing, run_place(run), Plan(case_ids=tuple(case_ids)))
+    writing.connection.execute(writing.upsert(ClaimRow), {"run_id": run.id, "worker": worker})
+    audit.append(
+        writing, run.actor, "begin run", suite=run.suite, run=run.id, purpose=run.purpose, candidates=list(run.setups)
+    )
+    return run
+
+
+def find_run(reading: Reading, run_id: str) -> Run | None:
+    return RUN.get(reading, run_id)
+
+
+def load_run(vault: Vault, run_id: str) -> Run:
+    with vault.read() as reading:
+        return _run(reading, run_id)
+
+
+def runs_of(vault: Vault, suite_name: str) -> list[Run]:
+    """Newest first."""
+    with vault.read() as reading:
+        return sorted(RUN.find(reading, suite=suite_name), key=lambda run: run.number, reverse=True)
+
+
+def planned_cases(vault: Vault, run_id: str) -> list[CaseFacts]:
+    """In the run's order, less any that have been erased."""
+    with vault.read() as reading:
+        case_ids = planned_ids(reading, run_id)
+        facts = FACTS.get_many(reading, case_ids)
+    return [facts[case_id] for case_id in case_ids if case_id in facts]
+
+
+def planned_ids(reading: Reading, run_id: str) -> tuple[str, ...]:
+    if plan := PLAN.get(reading, run_id):
+        return plan.case_ids
+    raise VerificationFailed(f"The plan record {run_id} is missing. Restore a backup.")
+
+
+def case_revisions(vault: Vault, case_ids: Collection[str]) -> dict[str, int]:
+    with vault.read() as reading:
+        return {case_id: facts.revision for case_id, facts in FACTS.get_many(reading, case_ids).items()}
+
+
+def set_aside(vault: Vault, run_id: str, *, stopped: dict[str, str], dropped: dict[str, str]) -> Run:
+    """Takes candidates out of a run. The first reason given for each stands."""
+    with vault.write() as writing:
+        run = _run(writing, run_id)
+        return _change(writing, run, stopped=stopped | run.stopped, dropped=dropped | run.dropped)
+
+
+def set_status(vault: Vault, run_id: str, status: Status, reason: str = "") -> Run:
+    """A complete run stays complete."""
+    cost = _spent_on(vault, run_id)
+    with vault.write() as writing:
+        run = _run(writing, run_id)
+        if run.status in (status, Status.COMPLETE):
+            return run
+        if status == Status.RUNNING:
+            claim = writing.upsert(ClaimRow).on_conflict_do_nothing()
+            writing.connection.execute(claim, {"run_id": run_id, "worker": None})
+        elif status != Status.COMPLETE:  # a complete run keeps its claim until its follow-ups are done
+            writing.connection.execute(delete(ClaimRow).where(col(ClaimRow.run_id) == run_id))
+        audit.append(writing, run.actor, f"run {status}", suite=run.suite, run=run_id)
+        finished_at = writing.now if status == Status.COMPLETE else None
+        return _change(writing, run, status=status, pause_reason=reason, finished_at=finished_at, cost=cost)
+
+
+def store_results(vault: Vault, results: Sequence[tuple[Result, Output | None]]) -> None:
+    """The first result for a call stands. One whose case was erased meanwhile is not kept."""
+    with vault.write() as writing:
+        cases = FACTS.places(writing, {result.case_id for result, _ in results})
+        stored = RESULT.places(writing, [result.id for result, _ in results])
+        placed = [
+            (cases[result.case_id]._replace(id=result.id, run_id=result.run_id), result, output)
+            for result, output in results
+            if result.case_id in cases and result.id not in stored
+        ]
+        RESULT.put_many(writing, ((place, result) for place, result, _ in placed), replace=False)
+        OUTPUT.put_many(writing, ((place, output) for place, _, output in placed if output), replace=False)
+
+
+def store_imported(writing: Writing, run: Run, tool: str, replies: dict[str, Reply]) -> None:
+    """What a tool with no API answered, by case id, for the run to score."""
+    cases = FACTS.places(writing, replies)
+    places = (case._replace(id=result_id(run.id, tool, *Call(case.id)), run_id=run.id) for case in cases.values())
+    IMPORTED.put_many(writing, ((place, replies[place.case_id]) for place in places))
+
+
+def results_of(vault: Vault, run_id: str) -> list[Result]:
+    with vault.read() as reading:
+        return list(RESULT.find(reading, run_id=run_id))
+
+
+def stored_result_ids(vault: Vault, run_id: str) -> set[str]:
+    with vault.read() as reading:
+        return RESULT.ids(reading, run_id=run_id)
+
+
+def count_results(vault: Vault, run_id: str) -> int:
+    with vault.read() as reading:
+        return RESULT.count(reading, run_id=run_id)
+
+
+def spent_since(vault: Vault, start: datetime, *, besides: str = "") -> float:
+    """USD known to be spent on the runs of every suite begun since then."""
+    with vault.read() as reading:
+        runs = [run for run in RUN.find(reading) if run.started_at >= start and run.id != besides]
+    return sum(_spent_on(vault, run.id) if run.status == Status.RUNNING else run.cost for run in runs)
+
+
+def _spent_on(vault: Vault, run_id: str) -> float:
+    with vault.read() as reading:
+        return sum(result.known_cost for result in RESULT.find(reading, run_id=run_id))
+
+
+def _run(reading: Reading, run_id: str) -> Run:
+    if run := RUN.get(reading, run_id):
+        return run
+    raise BadInput(f"There is no run {run_id}. Check the id.")
+
+
+def _change(writing: Writing, run: Run, **changes: Any) -> Run:
+    changed = run.model_copy(update=changes)
+    RUN.put(writing, run_place(changed), changed)
+    return changed
