@@ -32,8 +32,11 @@ class Screen:
     @property
     def buttons(self) -> dict[str, Json]:
         """By label. Where several share one, the first."""
-        found = [part for part in parts(self.blocks) if part.get("type") == "button"]
-        return {button["text"]["text"]: button for button in reversed(found)}
+        found: dict[str, Json] = {}
+        for part in parts(self.blocks):
+            if part.get("type") == "button":
+                found.setdefault(part["text"]["text"], part)
+        return found
 
     @property
     def inputs(self) -> dict[str, Json]:

@@ -42,16 +42,12 @@ class Servers:
 
 
 @pytest.fixture
-def slack_team(tmp_path):
+def slack_team(home, database_url):
     """A workspace with no suites: U1 is its custodian, U2 a grader and U3 a developer."""
-    config, database, keyring = (
-        tmp_path / "heldout.yaml",
-        f"sqlite:///{tmp_path / 'team.db'}",
-        tmp_path / "team.keyring",
-    )
+    config, keyring = home / "heldout.yaml", home / "heldout.keyring"
     config.write_text("slack: {channel: C1, custodians: [U1], graders: [U2], developers: [U3]}\n")
-    create_vault(database, keyring)
-    workspace = Workspace(config, Vault(database, keyring), {})
+    create_vault(database_url, keyring)
+    workspace = Workspace(config, Vault(database_url, keyring), {})
     yield workspace
     workspace.vault.close()
 
