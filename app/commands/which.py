@@ -16,14 +16,13 @@ def which(
 
     For example: heldout which model should we use for pay slips?
     """
-    from app import home
-    from app.asking import suite_meant
+    from datetime import UTC, datetime
+
+    from app.api.operations.which import Question, which
     from app.verdict_view import show_verdict
     from heldout.errors import CouldNotMeasure
-    from vault.verdicts import verdict
 
-    workspace = home.open_workspace()
-    found = verdict(workspace.vault, workspace.config, suite_meant(" ".join(words), workspace.config))
-    show_verdict(found, workspace.now(), as_json=as_json)
+    found = which(Question(words=" ".join(words)))
+    show_verdict(found, datetime.now(UTC), as_json=as_json)
     if not found.measured:
         raise CouldNotMeasure(f"There are no results to go by. Run `heldout run {found.suite}`.")

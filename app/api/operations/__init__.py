@@ -1,0 +1,1 @@
+"""One module per feature. The server finds every operation declared in them."""
