@@ -1,6 +1,7 @@
 """Joining the bot to the service's web app."""
 
 import asyncio
+import sys
 from collections.abc import AsyncIterator, Mapping
 
 from aiohttp import web
@@ -63,6 +64,8 @@ def attach(web_app: web.Application, workspace: Workspace, environ: Mapping[str,
     if settings is None:
         return False
     features = all_features()
+    # During a run, the loop that acknowledges waits this long for the interpreter after every system call.
+    sys.setswitchinterval(0.001)
 
     async def running(app: web.Application) -> AsyncIterator[None]:
         app[BOT] = Bot(workspace, settings, features)
