@@ -2,7 +2,8 @@
 
 import secrets
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 
 import regex
 
@@ -12,7 +13,7 @@ from anonymise.detection import Detector
 from anonymise.folding import Folded, fold, key, script_of
 from anonymise.matter import Detected, Matter
 from anonymise.safeguards import find_problem
-from anonymise.texts import Place, rewrite, texts_of
+from anonymise.texts import Place, Text, rewrite, texts_of
 from heldout.case import Case, matter_digest
 from heldout.config.anonymising import Anonymising
 from heldout.errors import BadInput
@@ -21,28 +22,43 @@ MAX_CHARACTERS = 10_000_000  # in one case
 _FOREIGN_WORD = regex.compile(r"[^\P{L}\p{Latin}\p{Common}]{2,}")
 
 
+@dataclass(frozen=True, repr=False)
+class Lists:
+    keep: Sequence[str] = ()
+    redact: Sequence[str] = ()
+
+
 class Anonymiser:
     """Reads the cases once. `anonymise` is then quick, and a review can repeat it with other lists."""
 
     def __init__(
-        self, cases: Sequence[Case], settings: Anonymising, on_progress: Callable[[int, int], None] | None = None
+        self,
+        cases: Sequence[Case],
+        settings: Anonymising,
+        on_progress: Callable[[int, int], None] = lambda done, total: None,
+        scanned: Mapping[int, Sequence[str]] | None = None,
     ) -> None:
+        """`scanned` holds what OCR read on each case's pages, by the case's index."""
         self._cases, self._settings = cases, settings
         self._salt = secrets.token_hex()
-        for index, case in enumerate(cases):
-            if sum(len(text) for text, _, _ in texts_of(case)) > MAX_CHARACTERS:
+        self._texts: list[list[Text]] = [
+            [*texts_of(case), *((page, Place.INPUT, "scan") for page in (scanned or {}).get(index, ()))]
+            for index, case in enumerate(cases)
+        ]
+        for index, texts in enumerate(self._texts):
+            if sum(len(text) for text, _, _ in texts) > MAX_CHARACTERS:
                 raise BadInput(
                     f"{self.name_of(index)} is over the anonymiser's limit of {MAX_CHARACTERS:,} characters. "
                     "Split it into smaller cases."
                 )
         self._detector = Detector(settings)
-        self._detected = self._detect(on_progress or (lambda done, total: None))
+        self._detected = self._detect(on_progress)
 
     def name_of(self, index: int) -> str:
         return self._cases[index].origin or f"Case {index + 1}"
 
     def _detect(self, on_progress: Callable[[int, int], None]) -> Detected:
-        owners = {text: index for index, case in enumerate(self._cases) for text, _, _ in texts_of(case) if text}
+        owners = {text: index for index, texts in enumerate(self._texts) for text, _, _ in texts if text}
         done, total = 0, sum(map(len, owners))
 
         def advance(characters: int) -> None:
@@ -68,36 +84,37 @@ class Anonymiser:
         scripts = Counter(script_of(word) for word in words if not self._detector.model.reads(word))
         return [script for script, _ in scripts.most_common()]
 
-    def anonymise(self, keep: Sequence[str] = (), redact: Sequence[str] = ()) -> list[Outcome]:
-        """These lists add to the suite's and to each case's. The same lists give the same surrogates again."""
+    def anonymise(self, lists: Lists | None = None, by_case: Mapping[int, Lists] | None = None) -> list[Outcome]:
+        """These lists add to the suite's and to each case's own. The same lists give the same surrogates again."""
         matters: dict[str | int, list[int]] = {}
         for index, case in enumerate(self._cases):
             matters.setdefault(matter_digest(case.matter) or index, []).append(index)
         outcomes = {}
         for indexes in matters.values():
-            matter = self._matter(indexes, keep, redact)
-            outcomes |= {index: _outcome(self._cases[index], matter) for index in indexes}
+            extra = [lists, *((by_case or {}).get(index) for index in indexes)]
+            matter = self._matter(indexes, [it for it in extra if it])
+            outcomes |= {index: _outcome(self._cases[index], self._texts[index], matter) for index in indexes}
         return [outcomes[index] for index in range(len(self._cases))]
 
-    def _matter(self, indexes: list[int], keep: Sequence[str], redact: Sequence[str]) -> Matter:
-        cases = [self._cases[index] for index in indexes]
-        texts = [text for case in cases for text in texts_of(case)]
-        redact = [*redact, *self._settings.redact, *(term for case in cases for term in case.redact)]
+    def _matter(self, indexes: list[int], extra: list[Lists]) -> Matter:
+        sources: list[Lists | Anonymising | Case] = [*extra, self._settings, *(self._cases[it] for it in indexes)]
+        texts = [text for index in indexes for text in self._texts[index] if text[0]]
+        redact = [term for source in sources for term in source.redact]
         if not all(key(fold(term)) for term in redact):
             raise BadInput("A term to redact has no letter or digit, so it would match nothing. Correct or remove it.")
         return Matter(
-            {text: self._detected[text] for text, _, _ in texts if text},
-            inputs=[text for text, place, _ in texts if text and place is Place.INPUT],
+            {text: self._detected[text] for text, _, _ in texts},
+            inputs=[text for text, place, _ in texts if place is Place.INPUT],
             answers=[text for text, place, _ in texts if place is Place.ANSWER],
-            keep=[*keep, *self._settings.keep, *(term for case in cases for term in case.keep)],
+            keep=[term for source in sources for term in source.keep],
             redact=redact,
             vocabulary=self._detector.vocabulary,
             salt=f"{self._salt} {indexes[0]}",
         )
 
 
-def _outcome(original: Case, matter: Matter) -> Outcome:
-    changes = {(text, place): matter.change(text, place, label) for text, place, label in texts_of(original)}
+def _outcome(original: Case, texts: list[Text], matter: Matter) -> Outcome:
+    changes = {(text, place): matter.change(text, place, label) for text, place, label in texts}
     inputs = [change for (_, place), change in changes.items() if place is Place.INPUT]
     expected = [change for (_, place), change in changes.items() if place is Place.ANSWER]
     has_unseen_answer = False
@@ -107,8 +124,15 @@ def _outcome(original: Case, matter: Matter) -> Outcome:
         for answer, was_there, is_there in zip(expected, before, after, strict=True):
             if was_there and not is_there:
                 changes[answer.original, Place.ANSWER] = answers.follow(answer, inputs)
-            has_unseen_answer |= not (was_there or is_there) and answers.is_unseen(answer, inputs)
+            elif not (was_there or is_there or original.attachments):
+                has_unseen_answer |= answers.is_unseen(answer, inputs)
     case = rewrite(original, lambda text, place, _: changes[text, place].text)
-    doubts = [doubt for text, place in changes if place is not Place.KEY for doubt in matter.doubts(text)]
-    changed = [change for change in changes.values() if change.replacements]
-    return Outcome(original, case, changed, doubts, find_problem(original, case, matter), has_unseen_answer)
+    return Outcome(
+        original=original,
+        case=case,
+        changes=[change for change in changes.values() if change.replacements],
+        doubts=[doubt for text, place in changes if place is not Place.KEY for doubt in matter.doubts(text)],
+        problem=find_problem(original, case, matter),
+        has_unseen_answer=has_unseen_answer,
+        cover=matter.cover,
+    )

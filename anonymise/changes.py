@@ -1,5 +1,6 @@
 """What anonymising did to a case. These hold originals, so they print nothing and are never stored."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from anonymise.folding import WORD, Folded, in_digits_of
@@ -42,6 +43,7 @@ class Outcome:
     doubts: list[Doubt]
     problem: str | None  # why the case must not be sealed
     has_unseen_answer: bool  # an answer was replaced that the input does not hold, so no model can give it
+    cover: Callable[[str, Kind], str]  # replaces the whole of any text, under this case's mapping
 
 
 def replace(folded: Folded, span: Span, mapping: Mapping) -> Replacement:

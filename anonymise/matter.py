@@ -120,6 +120,10 @@ class Matter:
             self._replacements[text] = [replace(folded, span, self._mapping) for span in spans]
         return ChangedText(label, text, self._replacements[text])
 
+    def cover(self, text: str, kind: Kind) -> str:
+        folded = Folded(text)
+        return replace(folded, Span(0, len(folded.text), kind), self._mapping).surrogate
+
     def doubts(self, text: str) -> Iterator[Doubt]:
         if not (candidates := self._candidates.get(text)):
             return

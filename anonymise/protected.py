@@ -32,7 +32,7 @@ _LOWER_CASE_PARTY = r"[\p{L}'&-]{1,30}\.?(?: [\p{L}'&-]{1,30}\.?){0,2}"
 _VOLUME_AND_PAGE = rf"\d{{1,4}} (?!(?i:{MONTH})\b)\p{{L}}[\p{{L}}\d.' ]{{0,16}} \d{{1,5}}"
 _REPORT = (
     rf"(?: \(dec\.\)| \(no\. \d\)| \[GC\]){{0,3}},? ?(?:[\[(]\d{{4}}[\])]|{_VOLUME_AND_PAGE}|supra|cited above"
-    r"|\(?nos?\. \d{3,5}/\d\d(?:(?:, | and )\d{3,5}/\d\d){0,20})"
+    r"|\(?(?:\(dec\.\), )?nos?\. \d{3,5}/\d\d(?:(?:, | and )\d{3,5}/\d\d){0,20})"
 )
 _SHORT_FORM = regex.compile(
     r"\b[\p{L}'-]{2,30}, (?:supra\b|cited above|\d{1,4} \p{L}{1,6}\.[\p{L}\d. ]{0,12} (?:at )?\d)"

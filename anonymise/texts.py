@@ -15,7 +15,8 @@ class Place(Enum):
     KEY = auto()  # a field's name, which settings may refer to
 
 
-Change = Callable[[str, Place, str], str]  # takes the text, its place, and a label such as "rubric"
+Text = tuple[str, Place, str]  # the text, its place, and a label such as "rubric"
+Change = Callable[[str, Place, str], str]
 
 
 def rewrite(case: Case, change: Change) -> Case:
@@ -48,7 +49,7 @@ def rewrite(case: Case, change: Change) -> Case:
     )
 
 
-def texts_of(case: Case) -> list[tuple[str, Place, str]]:
+def texts_of(case: Case) -> list[Text]:
     found = []
 
     def collect(text: str, place: Place, label: str) -> str:

@@ -42,8 +42,7 @@ def summary(outcomes: Sequence[Outcome]) -> str:
 
 
 def case_changes(number: int, outcome: Outcome, *, whole: bool = False) -> Text:
-    shown = Text(printable(f"{number}. {outcome.original.origin}"), style="")
-    shown.stylize("bold")
+    shown = Text.assemble((printable(f"{number}. {outcome.original.origin}"), "bold"))
     for change in outcome.changes:
         lines = [_whole(change)] if whole else list(_excerpts(change))
         for line in lines[:_MOST_LINES]:
@@ -114,3 +113,9 @@ def warnings(outcomes: Sequence[Outcome], unread_scripts: Sequence[str]) -> Iter
             "whom the input does not, so no model can give its surrogate. If they are public figures, `keep` them "
             "or use --no-anonymise."
         )
+
+
+def problems(outcomes: Sequence[Outcome]) -> Iterator[str]:
+    for number, outcome in enumerate(outcomes, 1):
+        if outcome.problem:
+            yield f"{outcome.original.origin or f'Case {number}'}: {outcome.problem}."

@@ -112,7 +112,9 @@ class Addresses:
         if not part["gap"] or (_LABEL.match(text, part.end()) and not part["word"].isdecimal()):
             return False
         is_unit = key(part["word"]) in listed("units") - {"no"}
-        if part["gap"].startswith(".") and not is_unit and not part["word"][0].isdecimal() and "," not in part["gap"]:
+        is_ordinal = text[part.start() - 1].isdecimal() and "\n" in part["gap"]  # as Hungarians write a house number
+        carries_on = is_unit or is_ordinal or part["word"][0].isdecimal() or "," in part["gap"]
+        if part["gap"].startswith(".") and not carries_on:
             return bool(_ABBREVIATION.match(text, max(0, part.start() - 8), part.start())) and "\n" not in part["gap"]
         if "\n" not in part["gap"] or is_unit:
             return True

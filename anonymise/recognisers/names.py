@@ -10,7 +10,7 @@ from anonymise.model.tagger import NameModel, Tagged
 from anonymise.recognisers.cues import is_company
 from anonymise.spans import REPLACE_FROM, Kind, Span
 from anonymise.vocabulary import Vocabulary, has_an_english_ending, is_never_a_name, is_particle
-from anonymise.words import any_of, country_words, is_given_name, is_known_name, listed
+from anonymise.words import any_of, country_words, is_given_name, is_known_name, known_names, listed
 
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*")
 _SENTENCE_END = regex.compile(r"(?<=[\p{Ll}\d)\"]{3}[.?!;]) +|\n+")
@@ -53,6 +53,8 @@ class Names:
             word, recased = match[0], match[0]
             if word.isupper() and len(word) > 1:
                 recased = word.title() if self._vocabulary.could_be_a_name(word) else word.lower()
+            elif len(word) == 1 and word != "a" and match.start() == name_ends_at + 1 and text[name_ends_at] == " ":
+                recased = word.upper()
             elif word.islower() and len(word) > 2 and not self._vocabulary.is_ordinary(word):
                 follows_a_name = match.start() - name_ends_at in (1, 3, 4)  # perhaps past an initial
                 if (follows_a_name and not has_an_english_ending(word)) or is_known_name(word):
@@ -146,7 +148,8 @@ class Names:
         if spelling.islower():  # among capitalised words, a name would have its capital too
             if text[max(0, word.start - 80) : word.end + 80].islower():
                 return is_known_name(spelling) or score > _BEYOND_DOUBT
-            return is_known_name(spelling) and self._model.knows(spelling.title())
+            is_familiar = self._model.knows(spelling.title()) or key(spelling) in listed("male", "female")
+            return is_familiar and is_known_name(spelling)
         if key(spelling) in country_words():
             return is_given_name(spelling)
         if spelling.isupper():
@@ -165,9 +168,11 @@ class Names:
             return is_undecided and spellings[0].istitle() and is_given_name(spellings[0])
         has_middle_initial = len(words) == 3 and len(spellings[1]) == 1 and len(spellings[0]) > 2
         is_family_first = spellings[0].isupper() and spellings[1].istitle()  # as in "DUPONT Marie"
-        has_a_given_name = is_given_name(spellings[is_family_first and len(spellings[0]) > 3])
+        has_a_known_name = is_given_name(spellings[is_family_first and len(spellings[0]) > 3]) or (
+            len(words) == 2 and key(spellings[1]) in known_names("family")
+        )
         is_a_place = min(word.place for word in words) > 0.6
-        return len(spellings[-1]) > 2 and (has_middle_initial or (has_a_given_name and not is_a_place))
+        return len(spellings[-1]) > 2 and (has_middle_initial or (has_a_known_name and not is_a_place))
 
     def _organisation(self, text: str, run: list[Tagged]) -> Iterator[Span]:
         """Bodies such as "Supreme Court", named only in ordinary words, identify nobody."""

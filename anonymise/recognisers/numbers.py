@@ -21,7 +21,7 @@ _CODE = (
 )
 _DIALLED = (
     r"(?:\+ ?\d{1,3}[ .-]{0,2})?(?:\(\+?\d{1,5}\)[ .-]?)?\d{1,14}"
-    r"(?:(?:[ .-]|- | - )\d{1,10}(?![.,]\d\d\b(?![.-])|[/:]\d)){0,6}"
+    r"(?:(?:\.\d\d){3,4}|(?:[ .-]|- | - )\d{1,10}(?![.,]\d\d\b(?![.-])|[/:]\d)){0,6}"
     r"(?: ?(?:x|ext\.? ?)\d{1,6})?"
 )
 _REGIONS = ("GB", "IR", "DE", "FR", "AU", "MY")  # where a leading 0 and a valid number are evidence enough
@@ -64,7 +64,7 @@ _CERTAIN = together(
     Rule(Kind.IBAN, r"\b(?i:IR) ?\d\d(?:[ -]?\d){22}(?!\d)"),
     Rule(Kind.IBAN, rf"(?i:\biban|\bsheba|شبا){_GAP}(?P<it>\d(?:[ -]?\d){{23}})(?!\d)"),
     # These fail their checksum, as a mistyped or misread one does.
-    Rule(Kind.IBAN, r"\b[A-Z]{2}\d\d ?[A-Z\d]{4}(?:(?: \d{4}){2,6}(?: \d{1,3}(?![.,]?\d))?|\d{8,22})\b"),
+    Rule(Kind.IBAN, r"(?i)\b[A-Z]{2}\d\d ?[A-Z\d]{4}(?:(?: \d{4}){2,6}(?: \d{1,3}(?![.,]?\d))?|\d{8,22})\b"),
     Rule(Kind.CARD, rf"{_START}[2-6]\d{{3}}(?P<gap>[ -])\d{{4}}(?P=gap)\d{{4}}(?P=gap)\d{{4}}(?!\d)", _is_code),
     Rule(Kind.CARD, rf"{_START}3\d{{3}}[ -]\d{{6}}[ -]\d{{4,5}}{_END}"),
     Rule(Kind.CARD, r"(?<![\w*])(?:\d{4,6}[ -]?)?(?:[*xX•]{4,12}[ -]?){1,3}\d{4}(?![.,]?\d)"),
@@ -105,7 +105,7 @@ _UNLESS_AN_AMOUNT = together(
     Rule(Kind.NUMBER, rf"{_START}\d:\d\d-(?i:cv|cr|bk|mc|md)-\d{{3,6}}(?:-[A-Z]{{2,4}}){{0,2}}"),
     Rule(
         Kind.NUMBER,
-        r"(?=\d{3,5}/)(?<!(?i:regulations?|directive|decision|law|decree|act|resolution|order)s?(?: \(\w{2,7}\))? (?i:nos?)\.? )"
+        r"(?=\d{3,5}/)(?<!(?i:regulation|directive|decision|law|decree|act|order)s?(?: \(\w{2,7}\))? (?i:nos?)\.? )"
         rf"{_START}(?:\d{{5}}|(?<=(?i:\bnos?)\.? )(?!19|20)\d{{3,4}})/\d\d{_END}"
         r"(?<=(?is:(?:\bnos?\b|applica|\bcase).{0,300}))",
     ),
@@ -116,12 +116,14 @@ _UNLESS_AN_AMOUNT = together(
     Rule(Kind.PHONE, rf"{_START}(?<!\d )(?=0[1-9]){_DIALLED}(?!\w)", _is_national_phone),
     _phone_after(
         r"(?:(?:tele|cell|smart)?phone[sd]?|tel|ph|mob(?:ile)?|fax|whatsapps?|hotline|تلفن|موبایل|همراه|تماس|فکس|نمابر)"
-        r"(?!\p{L})[^\d\n]{0,30}?(?:\n:)?\n?|(?:cell|desk|office|home|work|direct|contact|[tmf])(?: no\.?| number)? ?:\s?"
+        r"(?!\p{L})[^\d\n]{0,30}?(?:\n:)?\n?"
+        r"|(?:cell|desk|office|home|work|direct|contact|[tmf])(?: no\.?| number)? ?:\s?"
     ),
     # These words have other uses, so the number must follow closely or be laid out as a phone number is.
     _phone_after(
         r"(?:call(?:ed|ing|s)?|dial|ring|sms|text|messages?|reach(?:ed)?|contact|answering|my (?:\w{1,12} )?number)\b"
-        r"(?:[^\d\n]{0,24}? (?:on|at|to|is))? |(?:call|messages?|contact)\b[^\d\n]{0,30}?(?=\d{2,5}[ .-]\d|0)"
+        r"(?:[^\d\n]{0,24}? (?:on|at|to|is))? |(?:call|contact)\b[^\d\n]{0,30}?(?=\d{2,5}[ .-]\d|[0(])"
+        r"|(?:messages?|sms) (?:on|to) my [^\d\n]{0,24}?"
     ),
     Rule(
         Kind.PHONE,

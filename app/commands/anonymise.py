@@ -33,6 +33,7 @@ def anonymise(
 
     Stores nothing, and needs no home and no expected answers. Surrogates are drawn afresh each time.
     """
+    from anonymise.anonymiser import Lists
     from app import home, review
     from app import review_display as display
     from app.terminal import console, note, print_json, warn
@@ -43,7 +44,7 @@ def anonymise(
     options = ReadOptions(input_columns=tuple(inputs or ()), encoding=encoding, sheet=sheet, require_answers=False)
     reading = read_cases([file], options)
     anonymiser = review.read(reading.cases, settings)
-    outcomes = anonymiser.anonymise(keep or (), redact or ())
+    outcomes = anonymiser.anonymise(Lists(keep or (), redact or ()))
     for number, outcome in enumerate(outcomes, 1):
         if as_json:
             print_json(_as_json(outcome))
@@ -54,7 +55,7 @@ def anonymise(
         note(line)
     for warning in (*reading.warnings, *display.warnings(outcomes, anonymiser.unread_scripts())):
         warn(warning)
-    for problem in review.problems(anonymiser, outcomes):
+    for problem in display.problems(outcomes):
         warn(f"`add` would refuse this. {problem}")
     if any(case.attachments for case in reading.cases):
         warn("Scans are not previewed here. `add` opens a page to review them.")

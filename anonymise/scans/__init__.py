@@ -1,0 +1,1 @@
+"""Scans: OCR suggests boxes, a person confirms them, and surrogates are burnt in."""

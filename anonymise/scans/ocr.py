@@ -1,0 +1,108 @@
+"""Reading a page, and where on it each character stands. Nothing touches the disk or the network."""
+
+import importlib.util
+import subprocess
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
+
+from anonymise.scans.pages import Picture
+from heldout.errors import BadInput
+
+_TESSERACT_SECONDS = 300
+
+
+class Area(NamedTuple):
+    left: int
+    top: int
+    right: int
+    bottom: int
+
+    @classmethod
+    def around(cls, areas: Iterable["Area"]) -> "Area":
+        lefts, tops, rights, bottoms = zip(*areas, strict=True)
+        return cls(min(lefts), min(tops), max(rights), max(bottoms))
+
+    def holds_centre_of(self, other: "Area") -> bool:
+        across, down = (other.left + other.right) / 2, (other.top + other.bottom) / 2
+        return self.left <= across <= self.right and self.top <= down <= self.bottom
+
+
+@dataclass(repr=False)
+class PageText:
+    text: str = ""
+    areas: list[Area | None] = field(default_factory=list)  # one for each character; spaces have none
+
+    def add(self, text: str, area: Area | None = None) -> None:
+        self.text += text
+        self.areas += [area] * len(text)
+
+    def lines(self, start: int, end: int) -> Iterator[tuple[str, Area]]:
+        """A stretch of the text, line by line."""
+        for line in self.text[start:end].split("\n"):
+            if areas := [area for area in self.areas[start : start + len(line)] if area]:
+                yield line.strip(), Area.around(areas)
+            start += len(line) + 1
+
+    def under(self, box: Area) -> str:
+        placed = zip(self.text, self.areas, strict=True)
+        return " ".join("".join(it if area and box.holds_centre_of(area) else " " for it, area in placed).split())
+
+
+Reader = Callable[[Picture], PageText]
+
+
+def choose_reader(languages: str | None) -> Reader | None:
+    """RapidOCR copes better with tilt and stamps. Only Tesseract reads Persian."""
+    if languages:
+        return partial(_tesseract, languages)
+    return _Rapid() if importlib.util.find_spec("rapidocr") else None
+
+
+class _Rapid:
+    def __init__(self) -> None:
+        import rapidocr
+
+        # Named outright, so that it never tries to download one.
+        models = Path(rapidocr.__file__).parent / "models"
+        paths = {
+            f"{part}.model_path": str(max(models.glob(f"*_{part.lower()}*.onnx"))) for part in ("Det", "Cls", "Rec")
+        }
+        self._engine = rapidocr.RapidOCR(params={"Global.log_level": "critical", **paths})
+
+    def __call__(self, picture: Picture) -> PageText:
+        result = self._engine(picture.image(), return_word_box=True, return_single_char_box=True)
+        page = PageText()
+        for line, characters in zip(result.txts or (), result.word_results, strict=False):
+            rest = line
+            for character, _, corners in characters:
+                gap, _, rest = rest.partition(character)
+                page.add(" " if gap else "")
+                page.add(character, Area.around(Area(int(x), int(y), int(x), int(y)) for x, y in corners))
+            page.add("\n")
+        return page
+
+
+def _tesseract(languages: str, picture: Picture) -> PageText:
+    command = ["tesseract", "stdin", "stdout", "-l", languages, "tsv"]
+    try:
+        done = subprocess.run(command, input=picture.data, capture_output=True, check=True, timeout=_TESSERACT_SECONDS)
+    except (OSError, subprocess.SubprocessError):
+        done = None
+    if not done or b"Failed loading language" in done.stderr:
+        raise BadInput(
+            f"Tesseract could not read a scan in {languages!r}. "
+            "Install it with those languages, or remove `anonymise.ocr_languages`."
+        )
+    rows = [row.split("\t") for row in done.stdout.decode().splitlines()[1:]]
+    page = PageText()
+    for _, line in groupby((row for row in rows if row[-1].strip()), key=lambda row: row[2:5]):
+        for index, row in enumerate(line):
+            left, top, width, height = map(int, row[6:10])
+            page.add(" " if index else "")
+            page.add(row[-1], Area(left, top, left + width, top + height))
+        page.add("\n")
+    return page
