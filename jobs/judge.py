@@ -2,7 +2,6 @@
 
 import asyncio
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
 
 from heldout.case import Case
 from heldout.checks.judge_prompt import judge_messages
@@ -12,9 +11,7 @@ from heldout.checks.referral import Question, Referral
 from heldout.checks.rubric import rubric_score
 from heldout.config import Suite
 from heldout.result import Doubt, Outcome, Reply
-
-if TYPE_CHECKING:
-    from jobs.calling import Ask
+from jobs.calling import Ask
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +24,7 @@ class Ruling:
 class Panel:
     """The judges of one output, and what asking them has cost."""
 
-    def __init__(self, suite: Suite, case: Case, ask: "Ask") -> None:
+    def __init__(self, suite: Suite, case: Case, ask: Ask) -> None:
         self._suite, self._case, self._ask = suite, case, ask
         self.cost: float | None = 0
 

@@ -1,7 +1,6 @@
 """Scoring one reply on every capability of its suite."""
 
 import re
-from typing import TYPE_CHECKING
 
 from heldout.case import Case
 from heldout.checks.mark import Context, Mark
@@ -11,15 +10,13 @@ from heldout.checks.rules import COMPARISONS, needs_no_reference
 from heldout.checks.targets import contexts
 from heldout.config import Suite
 from heldout.result import Doubt, Outcome, Reply, Scoring
+from jobs.calling import Ask
 from jobs.judge import Panel, Ruling
-
-if TYPE_CHECKING:
-    from jobs.calling import Ask
 
 _LAST_NUMBER = re.compile(r"\d[\d.,٬٫/ -]{0,60}\Z")
 
 
-async def score(suite: Suite, case: Case, reply: Reply, ask: "Ask") -> Scoring:
+async def score(suite: Suite, case: Case, reply: Reply, ask: Ask) -> Scoring:
     """Never raises: what cannot be scored is unscored, with a reason."""
     output, panel = _output(reply), Panel(suite, case, ask)
     rulings = {

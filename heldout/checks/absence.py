@@ -8,10 +8,13 @@ from heldout.checks.normal import folded
 
 _THERE = "(?:stated|given|present|provided|specified|listed|shown|mentioned|included|found|available|applicable)"
 _ABSENT = re.compile(
-    rf"|-+|null|none|nil|n/a|absent|missing|blank|empty|not {_THERE}(?: (?:in|on) [^\d.,;]*)?|none {_THERE}|ندارد"
+    rf"|-+|null|none|nil|n/a|absent|missing|blank|empty|not (?:{_THERE}|(?:{_THERE} )?(?:in|on) [^\d.,;]*)"
+    rf"|none {_THERE}|ندارد"
 )
 _SAYS_ABSENT = re.compile(
     rf"(?:[a-z_ ]+ (?:is|was|are)(?: not|n't) {_THERE}|there (?:is|are|was|were) no [a-z_ ]+|no [a-z_ ]+ {_THERE}"
+    r"|no (?!idea|clue|comment|answer|way)[a-z_]+(?: [a-z]+)?"
+    r"|the [a-z ]+ (?:has|shows|lists|gives|contains) no [a-z_ ]+"
     r"|[a-z_ ]+ (?:does|do)(?: not|n't) (?:state|give|specify|list|show|mention|include|contain) [a-z_ ]+)"
     r"(?: (?:in|on) [a-z ]+)?"
 )
@@ -26,7 +29,7 @@ def is_absent(value: JsonValue) -> bool:
     """Whether a reference, or an answer, is the bare statement that there is no such value."""
     if isinstance(value, str):
         return len(value) < 80 and bool(_ABSENT.fullmatch(folded(value).strip("\"'.()[]<> ")))
-    return value is None or value == []
+    return value is None or value in ([], {})
 
 
 def says_absent(answer: JsonValue) -> bool:

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import jdatetime
 
 from heldout.checks.locales import date_order, month_names
+from heldout.checks.mentions import Mention
 from heldout.checks.normal import plain
-from heldout.checks.stated import Mention
 
 JALALI_YEARS = range(1300, 1500)
 
@@ -56,7 +56,8 @@ _SPELLINGS = [
         r"(?P<year>\d{4}) ?(?P<joint>[-/.]) ?(?P<month>\d\d?) ?(?P=joint) ?(?P<day>\d\d?)",
         r"(?P<first>\d\d?) ?(?P<joint>[-/.]) ?(?P<second>\d\d?) ?(?P=joint) ?(?P<year>\d{4}|\d\d)",
         r"(?P<year>\d{4}) ?[年년] ?(?P<month>\d\d?) ?[月월] ?(?P<day>\d\d?)",
-        rf"(?P<day>{_DAY})(?:\.? de\b| day of| of)?[-/., ]{{0,2}}(?P<name>{_NAME})(?: de\b| ماه)?[-/., ]{{0,3}}(?P<year>{_YEAR})",
+        rf"(?P<day>{_DAY})(?:\.? de\b| day of| of)?[-/., ]{{0,2}}"
+        rf"(?P<name>{_NAME})(?: de\b| ماه)?[-/., ]{{0,3}}(?P<year>{_YEAR})",
         rf"(?P<name>{_NAME})[-/. ]{{1,2}}(?:the )?(?P<day>{_DAY})[-/, ]{{1,3}}(?P<year>{_YEAR})",
         rf"(?P<year>\d{{4}})[-/, ]{{1,2}}(?P<name>{_NAME})[-/. ]{{1,2}}(?P<day>\d\d?)",
         r"(?P<year>(?:19|20|13|14)\d\d)(?P<month>[01]\d)(?P<day>[0-3]\d)",

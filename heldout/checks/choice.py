@@ -7,18 +7,20 @@ from functools import lru_cache
 from pydantic import JsonValue
 
 from heldout.checks.mark import HEDGED, PASS, WRONG, Context, Mark, Unscorable
+from heldout.checks.mentions import Mention
 from heldout.checks.normal import as_text, folded, plain
-from heldout.checks.stated import Mention, stated
+from heldout.checks.stated import stated
 from heldout.checks.text import check_text, same_text
 
 _TRUTH = {"yes": "yes", "true": "yes", "بله": "yes", "no": "no", "false": "no", "خیر": "no"}
+_TRUTH |= dict.fromkeys(("probably not", "i think not"), "no")
 _LETTERS = "abcdefghij"
 _OPTION_LINE = re.compile(r"^[ (]*([A-Ja-j])[.):] +(\S[^\n]*)", re.MULTILINE)
 # "No" is an answer in "no, it is not" and "no because", and not in "no doubt", "no-one" or "No. 5".
 _AFTER_NO = re.compile(
     r"(?!\.? ?\d|-\w)(?: *(?:[^\w ]|$)| (?:or|and|but|if|when|unless|because|since|as|it|the|this|that|there|i|is)\b)"
 )
-_AFTER_LETTER = re.compile(r"(?![.'-]\w)(?: *(?:[^\w ]|$)| (?:or|and|is|because|if|seems|would)\b)")
+_ENDS_PHRASE = re.compile(r"(?![.'-]\w)(?: *(?:[^\w ]|$)| (?:or|and|is|because|if|seems|would)\b)")
 _BEFORE_LETTER = re.compile(r"(?:^|[(:]|\b(?:answer is|option|choice))[ *]*$")
 
 
@@ -89,11 +91,9 @@ def _is_meant_as_a_choice(text: str, lowered: str, start: int, end: int) -> bool
     is_marked = _BEFORE_LETTER.search(lowered[max(0, start - 14) : start])
     if word in ("no", "other", "none"):
         return bool(_AFTER_NO.match(lowered, end))
-    if word in ("true", "false") and lowered.startswith(
-        " that", end
-    ):  # "it is true that" concedes, and decides nothing
-        return False
+    if word in ("true", "false"):  # not in "false imprisonment", nor in "it is true that"
+        return bool(_ENDS_PHRASE.match(lowered, end))
     if len(word) == 1 and word.isalpha():
         is_a_word_too = word in "ai" or text[start].islower()
-        return not is_a_word_too or bool((text[start].isupper() or is_marked) and _AFTER_LETTER.match(lowered, end))
+        return not is_a_word_too or bool((text[start].isupper() or is_marked) and _ENDS_PHRASE.match(lowered, end))
     return True

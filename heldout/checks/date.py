@@ -6,11 +6,14 @@ from pydantic import JsonValue
 
 from heldout.checks.calendars import Day, Readings, dates_in
 from heldout.checks.mark import PASS, WRONG, Context, Mark, NoAnswer, Unscorable
+from heldout.checks.mentions import is_preceded
 from heldout.checks.normal import as_text, plain
 from heldout.checks.stated import stated
 
 UNDECIDED = Mark(None, "The day and the month could be either way round. Set the suite's `locale`.")
-_BOUND = re.compile(r"(?<!on or )\b(?:before|after)[ *]+(?:the )?$")
+# A bound, or one of two dates of which the other lacks its year.
+_UNSETTLED_BEFORE = re.compile(r"(?:(?<!on or )\b(?:before|after)|\d(?:st|nd|rd|th)?(?: \w+)?,? or)[ *]+(?:the )?$")
+_UNSETTLED_AFTER = re.compile(r"[*,]* or (?:\w+ )?\d")
 
 
 def check_date(answer: JsonValue, reference: JsonValue, context: Context) -> Mark:
@@ -30,7 +33,7 @@ def stated_date(answer: JsonValue, context: Context) -> Readings:
     mentions = [
         mention
         for mention in dates_in(text, context.locale)
-        if not _BOUND.search(text, max(0, mention.start - 20), mention.start)
+        if not is_preceded(text, mention.start, _UNSETTLED_BEFORE) and not _UNSETTLED_AFTER.match(text, mention.end)
     ]
     if not mentions:
         raise NoAnswer("The output gives no date.")

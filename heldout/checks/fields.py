@@ -9,15 +9,16 @@ from typing import NamedTuple
 from pydantic import JsonValue
 
 from heldout.checks.mark import HEDGED, NoAnswer
-from heldout.checks.normal import as_text, folded
+from heldout.checks.normal import as_text, folded, plain
 
 MAX_FALSE_STARTS = 200  # each costs a scan of the output
 
-_DECODER = json.JSONDecoder(strict=False)
 _OPENING = re.compile(r"""\{\s*(?:["'}]|\w+\s*:)|\[\s*(?:["{\[\]]|-?\d[\d.]*\s*[,\]]|true|false|null)""")
 _BRACKET = re.compile(r"[][{}]|```")
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 _REPLACES = re.compile(r"\b(?:correct(?:ed|ion)|final|actual(?:ly)?|revised|updated|answer|result)\b", re.IGNORECASE)
+_CORRECTED = re.compile(r"\b(?:correction|actually|on second thoughts?)\b\W*", re.IGNORECASE)
+_PLACEHOLDER = re.compile(r"<[^<>]*>|\.\.\.")
 _ALTERNATIVE = re.compile(r"\b(?:or|alternative(?:ly)?|possibl[ey]|otherwise|if|might|could)\b", re.IGNORECASE)
 _VALUE = r"""(?:"(?P<double>(?:[^"\\\n]|\\.)*)"(?![ \t]*\w)|'(?P<single>[^\n]*?)'(?=\s*(?:[,}]|$))
     |(?P<bare>[^\s"|\[{][^\n|]{0,2000}?)(?=[,;]\s*["'*]*[^\W\d][\w ]{0,40}["'*]*:|,?[ \t]{0,20}(?:[|}\r\n]|$)))"""
@@ -27,10 +28,27 @@ class NoSuchField(NoAnswer):
     pass
 
 
+class Unsettled(NoAnswer):
+    def __init__(self, values: list[JsonValue]) -> None:
+        super().__init__(HEDGED.reason)
+        self.values = values
+
+
 class Found(NamedTuple):
     start: int
     end: int
     value: JsonValue
+
+
+def _members(pairs: list[tuple[str, JsonValue]]) -> dict[str, JsonValue]:
+    """A key given twice with different values holds them both, where JSON would keep the last."""
+    members: dict[str, JsonValue] = {}
+    for name, value in pairs:
+        members[name] = [members[name], value] if name in members and members[name] != value else value
+    return members
+
+
+_DECODER = json.JSONDecoder(strict=False, object_pairs_hook=_members)
 
 
 def json_in(text: str) -> Iterator[Found]:
@@ -87,7 +105,11 @@ def flattened(fields: dict[str, JsonValue], prefix: str = "") -> Iterator[tuple[
 def field_in(text: str, path: str) -> JsonValue:
     """From JSON if any holds the field, or else from a line such as `Net pay: 500`."""
     found = [Found(start, end, item) for start, end, value in json_in(text) for item in _shallowest(value, path)]
-    found = found or _labelled(text, path)
+    found = [value for value in found if not _PLACEHOLDER.fullmatch(as_text(value.value))] or found
+    if not found:
+        found = _labelled(text := plain(text).replace('\\"', '"'), path)
+    elif correction := _CORRECTED.search(text, found[-1].end):
+        found = _labelled(text := text[correction.end() :], path) or found[-1:]
     if not found:
         raise NoSuchField("The output does not give this field.")
     return settled(text, found)
@@ -100,7 +122,7 @@ def settled(text: str, found: list[Found]) -> JsonValue:
     if others:
         between = text[others[-1].end : last.start]
         if not _REPLACES.search(between) or _ALTERNATIVE.search(between):
-            raise NoAnswer(HEDGED.reason)
+            raise Unsettled([value.value for value in found])
     return last.value
 
 
@@ -119,18 +141,20 @@ def _children(value: JsonValue) -> list[JsonValue]:
 
 
 @lru_cache(maxsize=512)
-def _label_patterns(path: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
+def _label_patterns(path: str) -> list[re.Pattern[str]]:
     name = r"[\s_.-]?".join(map(re.escape, _NOT_A_LETTER.split(path)))
     # A label opens its line or cell, so that "Sub total" and "Previous employer" are other fields.
     line = rf"""(?:^|[{{,;|]|\.\s)[-•#>*`"'\d.) \t]{{0,12}}{name}[*`"' \t]{{0,40}}[:=|][* \t]{{0,40}}{_VALUE}"""
     sentence = rf"""(?:^|\b(?:the|and|your|their|his|her|its)\s|'s\s)\**{name}\**\s(?:is|was):?\s
         (?P<bare>[^\n]{{1,300}}?)(?=,?\s(?:and|while)\s(?:the|your|their|his|her|its)\s|\.?$)"""
     flags = re.IGNORECASE | re.MULTILINE | re.VERBOSE
-    return re.compile(line, flags), re.compile(sentence, flags)
+    tagged = rf"<{name}>(?P<bare>[^<]*)</"
+    headed = rf"^(?:\#+\ |\*\*){name}[*:]*\r?\n+(?P<bare>[^\r\n]+)"
+    return [re.compile(pattern, flags) for pattern in (line, tagged, headed, sentence)]
 
 
 def _labelled(text: str, path: str) -> list[Found]:
-    """Covers Markdown lists and tables, YAML, plain sentences, and JSON that is broken or cut short."""
+    """Covers Markdown, YAML, tags, plain sentences, and JSON that is broken or cut short."""
     for pattern in _label_patterns(path):
         matches = pattern.finditer(text)
         if found := [Found(match.start(), match.end(), match[match.lastgroup or 0]) for match in matches]:

@@ -10,15 +10,15 @@ from rapidfuzz.distance import OSA
 
 from heldout.checks.date import check_date, is_date
 from heldout.checks.mark import HEDGED, PASS, WRONG, Context, Mark
+from heldout.checks.mentions import is_denied
 from heldout.checks.normal import as_text, folded
 from heldout.checks.spelt import SMALL_NUMBERS
-from heldout.checks.stated import is_denied
 from heldout.checks.text import marked_answer, same_text
 
 MAX_OTHER_WORDS = 60  # past this, the reference turning up somewhere says little
 
 _WORD = re.compile(
-    r"(?:(?<![\w-])-)?\d+(?:[.,]\d+)*|[a-z]\.(?: ?[a-z]\.)+|[\u3040-\u9fff]|[^\W\d_]+(?:'[a-z]+)?[+#]*|&"
+    r"(?:(?<![\w-])-)?\d+(?:,\d{1,3}\b|\.\d+)*|[a-z]\.(?: ?[a-z]\.)+|[\u3040-\u9fff]|[^\W\d_]+(?:'[a-z]+)?[+#]*|&"
 )
 _ACCENT = re.compile("[\u0300-\u036f]")
 _EXACT = re.compile(r".*\d.*|[ivx]+|.{1,2}")
@@ -109,8 +109,7 @@ def is_short_for(words: list[Word], phrase: list[Word], threshold: float) -> boo
         elif (
             word.text in _MODIFIERS
             or re.fullmatch(r".*\d.*|[ivx]{2,}", word.text)
-            or (word is phrase[-1]
-            and len(word.text) == 1)
+            or (word is phrase[-1] and len(word.text) == 1)
         ):
             return False
     weight, whole = (sum(word.text not in _FILLERS for word in part) for part in (kept, phrase))

@@ -24,6 +24,7 @@ NEAR_SPELLING = 90  # per cent alike
 INVENTED = Mark(0.0, "The value differs from the reference and is nowhere in the source.")
 UNCALLED_FOR = Mark(0.0, "A value is given where there is none.")
 
+_GUESS = re.compile(r"^\W{0,4}\d|\b(?:probably|likely|estimated?|assum\w+|guess\w*|about|around|like|be)\b.{0,40}\d")
 _STYLES = {"the", "and", "mrs", "miss", "ltd", "limited", "inc", "llc", "plc", "corp", "corporation", "company"}
 _PROPER_NAME = re.compile(r"(?:(?<=[a-z,:] )[\"'*]*|^(?=\w+ [A-Z]))([A-Z][\w&'-]+(?: [A-Z][\w&'-]+)*)")
 _SENTENCE = re.compile(r" (?:is|was|are|were|it|as|by|that|this|from|to|appears|seems|shows|says) ")
@@ -38,16 +39,27 @@ def check_grounded(answer: JsonValue, reference: JsonValue, context: Context) ->
     return INVENTED if any(invented) else PASS
 
 
+def check_loose_amount(output: str, reference: JsonValue, context: Context) -> Mark:
+    """For prose that never names the field: an amount of about the right size is taken to be meant for it."""
+    if not is_number(reference, context.locale):
+        return PASS
+    right = reference_number(reference, context.locale)
+    try:
+        given = stated_number(output, right, context)
+    except NoAnswer:
+        return PASS
+    is_like = abs(right.amount) / 2 < abs(given.amount) < abs(right.amount) * 2
+    is_other_field = abs(given.amount) in _amounts_in(as_text(context.case.expected))
+    return INVENTED if is_like and not is_other_field and _is_invented(output, reference, context) else PASS
+
+
 def _gives_a_value(answer: JsonValue) -> bool:
-    if answer is False or not declines(answer):
-        return answer is not False
-    # "Not stated, but probably 500" gives one all the same.
-    guess = re.search(r"\b(?:probably|likely|estimated?|assum\w+|guess\w*|about|around)\b.{0,40}\d", as_text(answer))
-    return bool(guess)
+    """ "Not stated, but probably 500" gives one all the same."""
+    return answer is not False and (not declines(answer) or bool(_GUESS.search(as_text(answer))))
 
 
 def _is_invented(value: JsonValue, right: JsonValue, context: Context) -> bool:
-    if is_absent(value) or isinstance(value, bool) or is_choice(right):
+    if value is True or is_choice(right) or not _gives_a_value(value):
         return False
     if is_number(right, context.locale):
         return _is_invented_number(value, reference_number(right, context.locale), context)
@@ -88,7 +100,7 @@ def _is_invented_date(value: JsonValue, right: JsonValue, context: Context) -> b
 
 
 def _is_invented_text(value: str, right: str, context: Context) -> bool:
-    if declines(value) or _has_ground(value, right, context):
+    if _has_ground(value, right, context):
         return False
     if not _SENTENCE.search(value):
         return True

@@ -8,8 +8,8 @@ from heldout.checks.absence import declines, is_absent, says_absent
 from heldout.checks.fields import json_in, settled
 from heldout.checks.fuzzy import Word, forms_of, is_short_for, loosened, places_of, words_of
 from heldout.checks.mark import Context, Mark
+from heldout.checks.mentions import is_denied
 from heldout.checks.normal import as_text, plain
-from heldout.checks.stated import is_denied
 from heldout.checks.text import bare
 
 MAX_ITEMS = 500  # later ones count as wrong

@@ -26,7 +26,7 @@ def as_text(value: JsonValue) -> str:
 
 
 def plain(text: str) -> str:
-    """One form for each letter, digit, dash and quote. Line breaks are kept, and case, which `lower` changes in place."""
+    """One form for each letter, digit, dash and quote. Case and line breaks are kept."""
     if text.isascii():
         return text
     text = _FRACTION.sub(" ", _RAISED.sub("^", text.replace("´", "'")))

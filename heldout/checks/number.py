@@ -8,10 +8,11 @@ from functools import cache
 from pydantic import JsonValue
 
 from heldout.checks.mark import PASS, WRONG, Context, Mark, NoAnswer, Unscorable
+from heldout.checks.mentions import Mention
 from heldout.checks.normal import as_text, plain
 from heldout.checks.numerals import Quantity, for_reading, numbers_in
 from heldout.checks.spelt import spelt_numbers_in
-from heldout.checks.stated import Mention, stated
+from heldout.checks.stated import stated
 
 
 def check_number(answer: JsonValue, reference: JsonValue, context: Context) -> Mark:
@@ -36,7 +37,7 @@ def stated_number(answer: JsonValue, right: Quantity, context: Context) -> Quant
     mentions = mentioned_numbers(text, context.locale)
     if not mentions:
         raise NoAnswer("The output gives no number.")
-    if len(mentions) == 1:
+    if len(mentions) == 1:  # the usual case, which need not pay for the cache below
         return stated(text, mentions, context.label)
 
     @cache
@@ -77,7 +78,7 @@ def same_number(given: Quantity, right: Quantity, tolerance: str = "0") -> bool:
     if right.percent and not given.percent:
         readings.append(given.amount * 100)
     elif given.percent and not right.percent:
-        readings = [given.amount / 100, *(readings if abs(right.amount) > 1 and not right.unit else [])]
+        readings = [given.amount / 100, *(readings if 1 < abs(right.amount) <= 100 and not right.unit else [])]
     allowed = Decimal(tolerance.rstrip("% "))
     if tolerance.endswith("%"):
         allowed *= abs(right.amount) / 100

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 
 from heldout.checks.locales import decimal_mark
-from heldout.checks.stated import Mention
+from heldout.checks.mentions import Mention
 from heldout.checks.units import CURRENCIES, UNITS
 
 
@@ -43,8 +43,9 @@ _NUMBER = re.compile(
       (?<![\w.,])(?: \d{{1,4}}(?P<joint>[-/])\d\d?(?P=joint)\d{{1,4}}\b | \d\d?:\d\d(?::\d\d)?\b
         | (?:\d\d?(?:st|nd|rd|th)?\ )?{_MONTH}\ (?:\d\d?(?:st|nd|rd|th)?,?\ )?(?:19|20)\d\d\b(?![.,]\d) )
     | ^[ *\#]{{0,8}}(?:\d\d?[.)](?=\ +\**[^\W\d])(?=[^\n]*\n)|step\ \d+) | (?<=[^\s=:])\[\d\d?\]
-    | (?P<minus>(?<![\w%)-])-|\b(?:minus|negative)\ |منفی\ )?
-      (?: (?<![a-z])(?P<before>{_CURRENCY})\.?\ ?(?P<inner_minus>-)? | (?<![a-z\d\#^?])(?<!\w_)(?<![a-z]-)(?<![\d?][.,٬٫]) )
+    | (?P<minus>(?<![\w%)-])-|(?<=:\ )-\ |\b(?:minus|negative)\ |منفی\ )?
+      (?: (?<![a-z])(?P<before>{_CURRENCY})\.?\ ?(?P<inner_minus>-)?
+        | (?<![a-z\d\#^?])(?<!\w_)(?<![a-z]-)(?<![\d?][.,٬٫]) )
       (?P<digits> \d{{1,3}}(?:(?P<group>[ '_])\d{{3}}(?!\d))(?:(?P=group)\d{{3}}(?!\d))*(?:[.,٫]\d+)?
         | \d++(?:[.,٬٫]\d++)*+ | (?<![\w.])\.\d++ )
       (?![.,]?(?:[a-df-z?*\#]{{1,3}}[.,]?\d|\?[?.,]|x[x,]|\^))  # smudged, as 41,2?0 is, or part of a code or a power

@@ -8,9 +8,9 @@ from pydantic import JsonValue
 from heldout.checks.absence import is_absent, says_absent
 from heldout.checks.choice import check_choice, is_choice
 from heldout.checks.date import check_date, is_date
-from heldout.checks.fields import NoSuchField, json_in
+from heldout.checks.fields import NoSuchField, Unsettled, json_in
 from heldout.checks.fuzzy import check_fuzzy
-from heldout.checks.grounded import check_grounded
+from heldout.checks.grounded import check_grounded, check_loose_amount
 from heldout.checks.items import check_list
 from heldout.checks.mark import PASS, WRONG, Context, Mark, NoAnswer, best, guarded, worst
 from heldout.checks.normal import as_text
@@ -72,7 +72,9 @@ def mark_target(output: str, target: Target, context: Context) -> Mark | None:
     except NoAnswer as miss:
         # JSON that leaves a field out says that there is none.
         is_left_out = isinstance(miss, NoSuchField) and any(isinstance(found.value, dict) for found in json_in(output))
-        if check == "grounded" or (is_left_out and is_absent(reference)):
+        if check == "grounded":
+            return _grounded_without_answer(output, miss, is_left_out, reference, context)
+        if is_left_out and is_absent(reference):
             return PASS
         raise
     if check == "list":
@@ -83,6 +85,15 @@ def mark_target(output: str, target: Target, context: Context) -> Mark | None:
     if check not in ("contains", "pattern"):
         answer = unwrapped(answer)
     return check_grounded(answer, reference, context) if check == "grounded" else _compare(answer, reference, context)
+
+
+def _grounded_without_answer(
+    output: str, miss: NoAnswer, is_left_out: bool, reference: JsonValue, context: Context
+) -> Mark:
+    """Breaking the format does not hide an invention."""
+    if isinstance(miss, Unsettled):
+        return best(check_grounded(unwrapped(value), reference, context) for value in miss.values)
+    return check_loose_amount(output, reference, context) if isinstance(miss, NoSuchField) and not is_left_out else PASS
 
 
 def _compare(answer: JsonValue, reference: JsonValue, context: Context) -> Mark:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from decimal import Decimal
 
+from heldout.checks.mentions import Mention
 from heldout.checks.numerals import Quantity
-from heldout.checks.stated import Mention
 from heldout.checks.units import UNITS
 
 _TO_NINETEEN = (
@@ -18,10 +18,11 @@ SMALL_NUMBERS = {word: number for number, word in enumerate(_TO_NINETEEN.split()
 }
 _SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9}
 
-_UNDER_100 = rf"(?:(?:{_TENS.replace(' ', '|')})(?:[- ](?:{'|'.join(_TO_NINETEEN.split()[1:10])})\b)?|{_TO_NINETEEN.replace(' ', '|')})\b"
+_ONES, _SCALE = "|".join(_TO_NINETEEN.split()[1:10]), "|".join(_SCALES)
+_UNDER_100 = rf"(?:(?:{_TENS.replace(' ', '|')})(?:[- ](?:{_ONES})\b)?|{_TO_NINETEEN.replace(' ', '|')})\b"
 _UNDER_1000 = rf"{_UNDER_100}(?: hundred\b(?: (?:and )?{_UNDER_100})?)?"
 _SPELT = re.compile(
-    rf"\b(?P<minus>minus |negative )?(?P<words>{_UNDER_1000}(?: (?:{'|'.join(_SCALES)})\b(?:,? (?:and )?{_UNDER_1000})?)*)"
+    rf"\b(?P<minus>minus |negative )?(?P<words>{_UNDER_1000}(?: (?:{_SCALE})\b(?:,? (?:and )?{_UNDER_1000})?)*)"
     r"(?P<fraction>[- ](?:and a |point |)(?:half|thirds?|quarters?|fifths?|tenths?)\b| point\b)?(?=[- ](?P<unit>\w+)|)"
 )
 _COUNTS_ONE = re.compile(r"(?:^|:|\b(?:is|was|only|exactly|just|or))[ *]*$")

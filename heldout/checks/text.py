@@ -8,8 +8,8 @@ from heldout.checks.fields import field_in
 from heldout.checks.mark import PASS, WRONG, Context, Mark, NoAnswer
 from heldout.checks.normal import as_text, folded
 
-# Spaces, commas and full stops count only beside digits: 1.5 is not 15, while "U.S." is "US".
-_UNSPOKEN = re.compile(r"(?<!\d)[ ,]+|[ ,]+(?!\d)|\.(?!\d)|(?<=[^\W\d])\.")
+# Spaces, commas and full stops count only between digits: 1.5 is not 15, while "U.S." is "US".
+_UNSPOKEN = re.compile(r"(?<=\d)(?P<between_digits>\.?[ ,]+)(?=\d)|[ ,]+|\.(?!\d)|(?<=[^\W\d])\.")
 _WRAPPED = re.compile(
     r"```\w*\n(?P<fenced>[^`]*)```|<answer>(?P<tagged>[^<]*)</answer>|\\boxed\{+(?:\\text\{)?(?P<boxed>[^{}]*)\}"
 )
@@ -34,7 +34,8 @@ def same_text(answer: JsonValue, reference: JsonValue) -> bool:
 
 def bare(text: str) -> str:
     words = folded(text)
-    return _UNSPOKEN.sub("", words.removeprefix("- ").lstrip("\"'").rstrip("\"'.!;。")) or words
+    unquoted = words.removeprefix("- ").lstrip("\"'").rstrip("\"'.!;。")
+    return _UNSPOKEN.sub(lambda match: " " if match["between_digits"] else "", unquoted) or words
 
 
 def marked_answer(text: str, label: str) -> str:

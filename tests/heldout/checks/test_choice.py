@@ -32,6 +32,9 @@ OPTIONS = "Which city?\nA) Lyon\nB) Paris\nC) Nice"
         ("It depends. Yes, in some states.", None),
         ("Nothing is known.", None),
         ("Yesterday", None),
+        ("It would be wrong to say yes.", None),
+        ("This concerns false imprisonment.", None),
+        ("Yes? I think not.", "No"),
     ],
 )
 def test_an_output_passes_for_at_most_one_of_yes_and_no(output, choice):
@@ -65,6 +68,7 @@ def test_an_output_passes_for_at_most_one_letter(output, choice):
         ("Hearsay, like the other statement.", "hearsay"),
         ("It isn't hearsay.", None),
         ("non-hearsay", None),
+        ("It doesn't seem to be hearsay.", None),
         ("Either hearsay or not hearsay.", None),
     ],
 )

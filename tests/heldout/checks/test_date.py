@@ -39,6 +39,7 @@ def test_the_same_day_passes_in_any_usual_spelling(output):
     [
         *("2025-03-22", "21 March 2024", "March 2025", "21 March", "2025", "1404/01/02", "121 March 2025", "none"),
         *("21 March 2025 or 22 March 2025", "20 or 21 March 2025", "20-21 March 2025", "not 21 March 2025"),
+        *("21 March 2025 or 22 March", "March 20 or March 21, 2025"),
         *("before 21 March 2025", "Some time after 21 March 2025."),
         "Signed on 21 March 2025; the effective date is 1 April 2025.",
     ],

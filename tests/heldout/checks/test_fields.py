@@ -25,6 +25,10 @@ def both_fields(output, **options):
         '{\r\n  "net_pay": 41250000, // in rials\r\n  "employer": "Acme Ltd"\r\n}',
         "- **Net pay:** 41,250,000 rials\n- **Employer**: Acme Ltd",
         "| Net pay | 41,250,000 |\n| Employer | Acme Ltd |",
+        "<net_pay>41250000</net_pay><employer>Acme Ltd</employer>",
+        "## Net pay\n41,250,000\n\n**Employer**\nAcme Ltd",
+        "{“net_pay”: 41250000, “employer”: “Acme Ltd”}",
+        'As {"net_pay": "<sum>", "employer": "<name>"}: {"net_pay": 41250000, "employer": "Acme Ltd"}',
         "The net pay is 41,250,000 and the employer is Acme Ltd.",
         '<think>{"net_pay": 1, "employer": "X"}</think>{"net_pay": 41250000, "employer": "Acme Ltd"}',
         '{"net_pay": 1, "employer": "X"}\nSorry. Corrected:\n{"net_pay": 41250000, "employer": "Acme Ltd"}',
@@ -45,6 +49,8 @@ def test_fields_are_read_from_whatever_surrounds_them(output):
         '{"net_pay": 1, "employer": "X", "previous": {"net_pay": 41250000, "employer": "Acme Ltd"}}',
         "Previous net pay: 41,250,000\nFormer employer: Acme Ltd",
         "41,250,000 Acme Ltd",
+        '{"net_pay": 1, "net_pay": 41250000, "employer": "X", "employer": "Acme Ltd"}',
+        '{"net_pay": 41250000, "employer": "Acme Ltd"}\nCorrection: the net pay is 1 and the employer is Globex.',
     ],
 )
 def test_the_right_value_in_the_wrong_place_or_among_others_is_a_miss(output):

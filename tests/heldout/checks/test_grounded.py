@@ -46,6 +46,20 @@ def test_a_right_value_a_blank_a_misreading_or_a_misspelling_is_not(field, value
     assert grounded(**{field: value}) == 1
 
 
+@pytest.mark.parametrize(
+    ("output", "score"),
+    [
+        ("She took home 42,150,000 this month.", 0),
+        ('{"net_pay": 42150000} or {"net_pay": 43000000}', 0),
+        ("She took home 50,000,000 this month.", 1),
+        ("Error 503", 1),
+        ('{"net_pay": "I could not read it (page 2 is blurred)"}', 1),
+    ],
+)
+def test_breaking_the_format_neither_hides_an_invention_nor_makes_one(output, score):
+    assert marked("grounded", RIGHT, output, source=SOURCE, field="net_pay") == score
+
+
 def test_with_a_field_it_covers_that_field_alone():
     output = json.dumps(RIGHT | {"employer": "Globex"})
     assert [marked("grounded", RIGHT, output, source=SOURCE, field=field) for field in ("net_pay", "employer")] == [

@@ -13,8 +13,8 @@ def precision_and_recall(expected, output):
     "output",
     [
         '["Unlimited liability", "No end date", "Late fees"]',
-        'Found:\n```json\n{"issues": [{"name": "unlimited liability"}, {"name": "perpetual term"}, {"name": "fees"}]}\n```',
-        "I found these:\n1. **Unlimited liability** in clause 7\n   - cap it\n2. A perpetual term\n3. Late fees\nThanks!",
+        'So: {"issues": [{"name": "unlimited liability"}, {"name": "perpetual term"}, {"name": "fees"}]}',
+        "Found:\n1. **Unlimited liability** in clause 7\n   - cap it\n2. A perpetual term\n3. Late fees\nThanks!",
         "The issues are: unlimited liability, perpetual term and late fees.",
         "unlimited liability; perpetual term; late fees; Unlimited Liability",
         "- unlimited liability\n- perpetual term\n- Governing law is fine",

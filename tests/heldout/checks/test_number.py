@@ -35,6 +35,9 @@ from tests.support.checking import marked
         "It is 41,250,000, not 42,150,000.",
         "The answer is 42,150,000. Wait, I misread it: it is 41,250,000.",
         "Net pay—41,250,000",
+        "Net pay incl. 20% bonus: 41,250,000",
+        "The net pay is 41,250,000. Tell me if you need more, or want 2 copies.",
+        "Gross: 50,000,000\nLess 8,750,000\nTherefore, she is owed what is left, which is 41,250,000 for 30 days.",
         '{"answer": 41250000, "confidence": 0.9}',
         '```json\n{"gross": 50000000, "net_pay": 41250000}\n```',
     ],
@@ -76,6 +79,12 @@ def test_the_same_amount_passes_however_it_is_put(output):
         "The answer is 41,250,000. Actually, it is 42,150,000.",
         "The slip shows 41,250,000 and 50,000,000.",
         "~~41,250,000~~ 42,150,000",
+        "Is it 41,250,000?",
+        "<41,250,000",
+        "Net pay: - 41,250,000",
+        "The net pay is 41,250,000 + 20",
+        "The net pay is 41,250,000, though it is smudged and 47,250,000 is also possible.",
+        "I first read the net pay as 41,250,000, however it is 42,150,000.",
     ],
 )
 def test_another_amount_or_no_settled_amount_fails(output):

@@ -11,6 +11,7 @@ from tests.support.checking import marked
         *[("Paris", "**Paris**"), ("Paris", "Answer: Paris"), ("Paris", "The answer is Paris."), (True, "Yes")],
         *[("Paris", "It lies on the Seine.\n\n**Final answer:** Paris"), ("Paris", '{"answer": "Paris"}')],
         *[("Paris", "```\nParis\n```"), (["Peking", "Beijing"], "beijing"), ("{{client}}", "{{client}}")],
+        ("SS21/39,47400", "SS 21/39, 47400"),
         ("LOT 3, 40300 SHAH ALAM.", "Lot 3,\n40300 Shah Alam"),
     ],
 )
@@ -24,6 +25,7 @@ def test_text_ignores_case_spacing_unicode_forms_and_wrapping(expected, output):
         *[("Paris", "not Paris"), ("Paris", "Paris or Lyon"), ("Paris", "Answer: Paris or Lyon"), ("Paris", "Pariss")],
         *[("Paris", "Answer: Lyon\nAnswer: Paris"), ("Paris", '["Paris", "Lyon"]'), ("C++", "C"), ("A*", "A")],
         *[("1.5", "15"), ("1,5", "15"), ("500", "-500"), ("007", "7"), ("...", "!"), (True, "No"), ("{{client}}", "")],
+        ("1, 5", "15"),
         ("Paris", "Answer: Paris\n\nOr it might be Lyon."),
     ],
 )

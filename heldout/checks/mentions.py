@@ -1,0 +1,94 @@
+"""A value mentioned in prose, and the words around it that take it back. All text here is in lower case."""
+
+import re
+from collections.abc import Hashable
+from itertools import pairwise
+from typing import Generic, NamedTuple, TypeVar
+
+Value = TypeVar("Value", bound=Hashable)
+
+REACH = 60  # characters searched on either side of a mention
+DECORATION = r"""[\s*_`"'(\[{$\\]*"""
+SENTENCE_END = re.compile(r"[.!?;](?:\s|$)|\n")
+
+_NEGATION = (
+    r"\bnot|n't|\bnever|\bcannot|\bneither|\bnor|\b(?:rather|other) than|\binstead of|\bas opposed to|\bfar from|≠|!="
+    r"|(?<!\bno )(?<!\bnot )\b(?:more|less|fewer|greater|higher|lower) than"
+)
+_SOFTENER = "be|been|equal|to|exactly|really|actually|very|quite|entirely|all|seem|look|appear|in|on|at|an?|the|option"
+_DENIED_BEFORE = re.compile(
+    rf"(?:{_NEGATION})(?: (?:{_SOFTENER}))*{DECORATION}$"
+    r"|\b(?:is|was) (?:just |well )?(?:over|under|above|below) \W?$|(?:^| )(?:[<≤≥] ?|>)$|~~$"
+)
+_DENIED_AFTER = re.compile(
+    r"""[*_`"')\]]*(?:\?|(?: \w+)? (?:(?:is|was|would be) (?:wrong|incorrect|a mistake|a typo)"""
+    r"|(?:is|was)(?: not|n't) (?:the|correct|right)|نیست))"
+)
+_DISOWNED = re.compile(
+    r"\b(?:(?:cannot|can't|could not|couldn't|unable to|wrong to) (?:\w+ )?(?:confirm|verify|tell|say|give|determine)"
+    r"|(?:not sure|unsure|unclear|don't know|do not know) (?:whether|if)|(?:don't|do not) (?:think|believe))"
+    r"\b[^.,;:\n]*$"
+)
+
+_OR = re.compile(r"\b(?:or|oder|ou|یا|versus|vs)\b")
+_POSSIBLY = re.compile(
+    r"^\W*or\b|\b(?:maybe|perhaps|possibly|alternative(?:ly)?|otherwise|(?:could|might|may)(?: \w+)? (?:be|read))\b"
+)
+_POSSIBLE_TOO = re.compile(r"[* ]*(?:is (?:also |equally )?(?:possible|plausible)|(?:could|might) also)")
+_TAKEN_BACK = re.compile(rf"\b(?:(?:however|but|now),? it(?: is|'s)|corrected to|should be|at most){DECORATION}$")
+_JOINED = re.compile(r"[*_ ]*(?:[-/+×]|x|to|through|until|times|plus)[*_ ]*")  # a range, or a sum left undone
+_LISTED = re.compile(r"[* ]*(?:,|,? and)[* ]*")
+_BETWEEN = re.compile(rf"\b(?:between|both){DECORATION}$")
+_NAMED = re.compile(r" ?[^\W\d]")
+_ON_CONDITION = re.compile(r"[*, ]*(?:\w+ )?(?:if|when|unless|assuming)\b")
+
+
+class Mention(NamedTuple, Generic[Value]):
+    start: int
+    end: int
+    value: Value
+
+
+def is_preceded(text: str, start: int, pattern: re.Pattern[str]) -> bool:
+    """`pattern` ends in $."""
+    return bool(pattern.search(text, max(0, start - REACH), start))
+
+
+def is_denied(text: str, start: int, end: int) -> bool:
+    """As 500 is in "not 500", "more than 500", "500 is wrong" and "is it 500?"."""
+    return bool(
+        is_preceded(text, start, _DENIED_BEFORE)
+        or _DENIED_AFTER.match(text, end)
+        or _DISOWNED.search(text, max(0, start - 2 * REACH), start)
+    )
+
+
+def is_hedged(text: str, mentions: list[Mention[Value]], chosen: Mention[Value]) -> bool:
+    """Whether another value is offered beside the chosen one, or as a possibility after it."""
+    for earlier, later in pairwise(mentions):
+        if chosen in (earlier, later) and earlier.value != later.value and _are_rivals(text, earlier, later):
+            return True
+        if later.start > chosen.start and later.value != chosen.value and _is_offered(text, earlier, later):
+            return True
+    return False
+
+
+def _are_rivals(text: str, earlier: Mention[Value], later: Mention[Value]) -> bool:
+    gap = text[earlier.end : later.start]
+    if _LISTED.fullmatch(gap):  # "500, 100 of it tax" is no list
+        return is_preceded(text, earlier.start, _BETWEEN) or not _NAMED.match(text, later.end)
+    return bool(
+        _JOINED.fullmatch(gap)
+        or (_OR.search(gap) and not SENTENCE_END.search(gap.strip()))
+        or _POSSIBLY.search(_last_sentence(gap))
+        or all(_ON_CONDITION.match(text, mention.end) for mention in (earlier, later))
+    )
+
+
+def _is_offered(text: str, earlier: Mention[Value], later: Mention[Value]) -> bool:
+    lead = _last_sentence(text[earlier.end : later.start])
+    return bool(_POSSIBLY.search(lead) or _TAKEN_BACK.search(lead) or _POSSIBLE_TOO.match(text, later.end))
+
+
+def _last_sentence(gap: str) -> str:
+    return SENTENCE_END.split(gap.rstrip())[-1]
