@@ -34,3 +34,6 @@ ScansAsIs = Annotated[
         metavar="STATEMENT", help="Seal images and scans unchanged. Say why that is allowed; the words go on record."
     ),
 ]
+EditRubrics = Annotated[
+    bool, typer.Option("--edit-rubrics", help="Open the anonymised rubrics in your editor before they are sealed.")
+]

@@ -1,9 +1,11 @@
 """From a person's files to cases that are ready to seal: read, check, anonymise, review. It needs no vault."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from app.note_drafting import awaits_rubric
+from app.rubric_editing import edit_rubrics, wants_to_edit
 from app.terminal import note, warn
 from heldout.case import Case, Incoming, matter_digest
 from heldout.checks import reference_problems, reference_warnings
@@ -13,6 +15,11 @@ from heldout.prompt import missing_variables, variables_in
 from heldout.wording import count, listed
 from intake import Reading, ReadOptions, name_places, read_cases, refuse
 from intake.names import same_name
+
+# Takes the judge's name and anonymised cases, and returns them with rubrics.
+Drafter = Callable[[str, list[Case]], list[Case]]
+
+_NO_DRAFTER = "its note needs a rubric, and no judge can be asked from here. Put a rubric.txt beside the note."
 
 
 @dataclass(frozen=True, repr=False)
@@ -24,6 +31,7 @@ class Handling:
     keep: Sequence[str] = ()
     redact: Sequence[str] = ()
     scans_as_is: str | None = None  # their statement that scans may be sealed unchanged
+    edit_rubrics: bool = False
 
     def __post_init__(self) -> None:
         if self.scans_as_is is not None and not self.scans_as_is.strip():
@@ -43,21 +51,44 @@ def read_for(suite: Suite, paths: Iterable[Path], options: ReadOptions) -> Readi
     return reading
 
 
-def prepare(cases: Sequence[Case], suite: Suite, handling: Handling) -> list[Incoming]:
+def prepare(cases: Sequence[Case], suite: Suite, handling: Handling, drafter: Drafter | None = None) -> list[Incoming]:
     """One for each case, in order. Exact repeats are worked on once, and left for the vault to count."""
     digests = [case.digest() for case in cases]
-    originals = dict(zip(digests, cases, strict=True))
-    results = _anonymised(list(originals.values()), suite, handling)
+    unique = dict(zip(digests, cases, strict=True))
+    originals = list(unique.values())
+    if not drafter:
+        refuse([(case.origin, _NO_DRAFTER) for case in originals if awaits_rubric(case, suite)])
+    anonymised = _anonymised(originals, suite, handling)
+    finished = _reviewed(originals, _drafted(originals, anonymised, suite, drafter), handling)
     incoming = {
         digest: Incoming(
-            case=result,
+            case=case,
             original_digest=digest,
             matter_digest=matter_digest(original.matter),
-            anonymised=result is not original,
+            anonymised=changed is not original,
+            drafted_by=(suite.judge or "") if awaits_rubric(original, suite) else "",
         )
-        for (digest, original), result in zip(originals.items(), results, strict=True)
+        for digest, original, changed, case in zip(unique, originals, anonymised, finished, strict=True)
     }
     return [incoming[digest] for digest in digests]
+
+
+def _drafted(originals: list[Case], cases: list[Case], suite: Suite, drafter: Drafter | None) -> list[Case]:
+    notes = [index for index, original in enumerate(originals) if awaits_rubric(original, suite)]
+    if not (notes and drafter and suite.judge):
+        return cases
+    drafted = dict(zip(notes, drafter(suite.judge, [cases[index] for index in notes]), strict=True))
+    return [drafted.get(index, case) for index, case in enumerate(cases)]
+
+
+def _reviewed(originals: list[Case], cases: list[Case], handling: Handling) -> list[Case]:
+    if cases and (handling.edit_rubrics or (handling.ask and wants_to_edit(cases))):
+        cases = edit_rubrics(originals, cases)
+    if unapproved := sum(any(point.model_labelled for point in case.rubric) for case in cases):
+        warn(
+            f"No person has approved {count(unapproved, 'drafted rubric')}, so their points are marked model-labelled."
+        )
+    return cases
 
 
 def _informed_by(suite: Suite, options: ReadOptions) -> ReadOptions:
@@ -84,7 +115,7 @@ def _problems(case: Case, suite: Suite) -> list[str]:
         return [
             f"the prompt uses {_placeholders(missing)}, which this case lacks. Add the column, or change the prompt."
         ]
-    return reference_problems(case, suite)
+    return [] if awaits_rubric(case, suite) else reference_problems(case, suite)
 
 
 def _placeholders(names: Iterable[str]) -> str:
@@ -96,8 +127,7 @@ def _doubts(cases: Sequence[Case], suite: Suite) -> list[str]:
     prompted = variables_in(suite.prompt)
     for case in cases:
         doubts = reference_warnings(case, suite)
-        whole_case_is_sent = "input" in prompted and not case.input
-        if not whole_case_is_sent and (unsent := [name for name in case.variables if not same_name(name, prompted)]):
+        if unsent := _never_sent(case, prompted):
             doubts.append(
                 f"the prompt has no {_placeholders(unsent)}, so no model will see that. Add it to the prompt."
             )
@@ -106,9 +136,16 @@ def _doubts(cases: Sequence[Case], suite: Suite) -> list[str]:
     return [f"{name_places(origins)}: {doubt}" for doubt, origins in places.items()]
 
 
+def _never_sent(case: Case, prompted: list[str]) -> list[str]:
+    unnamed = [name for name in case.variables if not same_name(name, prompted)]
+    if same_name("input", prompted) or same_name(case.input_name, prompted):
+        return unnamed if len(unnamed) < len(case.variables) else []  # with none named, {{input}} carries them all
+    return [case.input_name, *unnamed] if case.input else unnamed
+
+
 def _anonymised(cases: list[Case], suite: Suite, handling: Handling) -> list[Case]:
     """A case that was left as it is comes back as the same object."""
-    if not handling.anonymise:
+    if not (cases and handling.anonymise):
         return cases
     from app.review import anonymise_for_sealing  # loads Presidio
 

@@ -96,6 +96,7 @@ class Incoming(Confidential):
     original_digest: str
     matter_digest: str
     anonymised: bool
+    drafted_by: str = ""  # the judge that was sent its note
 
     @classmethod
     def of(cls, original: Case, anonymised: Case | None = None) -> Self:

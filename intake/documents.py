@@ -26,6 +26,9 @@ MAX_FORWARDS = 5
 
 _TEXTS = (".txt", ".md", ".markdown", ".csv", ".tsv", ".json", ".jsonl", ".yaml", ".yml", ".xml", ".log")
 _IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
+_PAGES = (".html", ".htm")
+READABLE_SUFFIXES = (*_TEXTS, *_IMAGES, *_PAGES, *WORD_SUFFIXES, *WORKBOOK_SUFFIXES, ".pdf", ".eml")
+
 _SHORTEST_PAGE = 40  # characters; fewer beside a picture are a stamp or a page number on a scan
 _HTML_BLOCKS = ("p", "div", "br", "li", "tr", "h1", "h2", "h3", "h4", "h5", "h6")
 
@@ -57,7 +60,7 @@ def _document(name: str, data: bytes, encoding: str, forwards: int = 0) -> Docum
         return Document(decode(name, data, encoding).strip())
     if suffix in _IMAGES:
         return Document(attachments=(_image(name, data),))
-    if suffix in (".html", ".htm"):
+    if suffix in _PAGES:
         return Document(_html_text(decode(name, data, encoding)))
     if suffix in WORD_SUFFIXES:
         return Document(read_word(name, data).as_it_stands())

@@ -7,7 +7,7 @@ from pydantic import JsonValue
 
 from heldout.case import Attachment, Case, CaseCheck, Message, RubricPoint
 from intake.documents import Document, embedded_attachment, read_document
-from intake.files import Unusable
+from intake.files import Unusable, is_file
 from intake.tables.table import as_text
 
 _TEXT_PARTS = ("text", "input_text", "output_text")
@@ -75,11 +75,7 @@ class Draft:
         if reference.startswith(("http://", "https://")):
             raise Unusable("it names a web address, and nothing is fetched. Save the file beside the table.")
         path = self.folder / reference.removeprefix("file://").replace("\\", "/")
-        try:
-            found = path.is_file()
-        except OSError:
-            found = False
-        if not found:
+        if not is_file(path):
             raise Unusable("the file that it names does not exist. Give its path from the table's folder.")
         # A table from elsewhere must not be able to pull this machine's other files into an open case.
         if not path.resolve().is_relative_to(self.folder.resolve()):

@@ -20,6 +20,14 @@ class Unusable(Exception):
     """Why one case cannot be made, and the remedy. Whoever catches it adds the place."""
 
 
+def is_file(path: Path) -> bool:
+    """Also for a path made from a cell, which may be far too long to be one."""
+    try:
+        return path.is_file()
+    except OSError:
+        return False
+
+
 def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
     try:
         with path.open("rb") as file:

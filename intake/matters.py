@@ -64,12 +64,16 @@ def find_matter(folder: Path) -> Matter | None:
     sent = [file for path in found if _label(path) in _SENT for file in files_under(path)]
     sent += [file for file in files if file not in sent and _is_named(file, {"rubric"})]
     if not any(_label(path) in _SENT for path in found):
-        if any(find_matter(path) for path in found if path.is_dir() and _label(path) not in _RECEIVED):
+        if any(_holds_cases(path) for path in found if path.is_dir() and _label(path) not in _RECEIVED):
             return None
         sent += _sent_among([file for file in files if file not in sent], len(found) - len(sent))
     if not sent:
         return None
     return Matter(folder, sent, [file for path in found for file in files_under(path) if file not in sent])
+
+
+def _holds_cases(folder: Path) -> bool:
+    return any(map(open_redline, files_under(folder))) or find_matter(folder) is not None
 
 
 def _sent_among(files: list[Path], neighbours: int) -> list[Path]:

@@ -11,11 +11,12 @@ from pydantic import JsonValue
 from heldout.case import Case
 from heldout.errors import BadInput
 from heldout.wording import count
-from intake import columns, matters, promptfoo, rows
+from intake import matters, promptfoo, rows
 from intake.documents import read_document
 from intake.draft import Draft
 from intake.files import Unusable, read_text
 from intake.folders import entries, files_under
+from intake.layout import is_known, lay_out
 from intake.options import ReadOptions
 from intake.redlines import add_redline, open_redline
 from intake.tables import TABLE_SUFFIXES, read_any_table
@@ -115,7 +116,7 @@ def _read_file(path: Path, options: ReadOptions, reading: Reading, matter: str) 
 
 def _holds_table(path: Path, options: ReadOptions) -> bool:
     names = read_text(path, options.encoding).partition("\n")[0].split("\t")
-    return bool(options.input_columns) or sum(columns.is_known(name, options) for name in names) > 1
+    return bool(options.input_columns) or sum(is_known(name, options) for name in names) > 1
 
 
 @contextmanager
@@ -127,10 +128,12 @@ def _refusing(draft: Draft) -> Iterator[None]:
 
 
 def _read_table(path: Path, options: ReadOptions, reading: Reading) -> None:
-    table = read_any_table(path, lambda name: columns.is_known(name, options), options.encoding, options.sheet)
+    table = read_any_table(path, lambda name: is_known(name, options), options.encoding, options.sheet)
     reading.warnings += table.warnings
     from_promptfoo = promptfoo.is_promptfoo(table)
-    layout = promptfoo.lay_out(table, options) if from_promptfoo else columns.lay_out(table, options, reading.warnings)
+    layout = (
+        promptfoo.lay_out(table, options) if from_promptfoo else lay_out(table, path.parent, options, reading.warnings)
+    )
     cases: list[Case] = []
     problems: list[tuple[str, str]] = []
     left_out: dict[str, list[str]] = {}
@@ -153,4 +156,6 @@ def _read_table(path: Path, options: ReadOptions, reading: Reading) -> None:
     if re.fullmatch(r"(?:grand |sub)?totals?:?", cases[-1].input.strip(), re.IGNORECASE):
         reading.warnings.append(f"{cases[-1].origin} looks like a row of totals. Remove it if it is not a case.")
     named = table.columns if table.has_header else list(layout)
-    reading.add(table.name, cases, {column: str(layout.get(column, "not used")) for column in named})
+    parts = {column: str(layout.get(column, "not used")) for column in named}
+    unread = [key for key in ("prompts", "providers", "scenarios") if key in table.settings]
+    reading.add(table.name, cases, parts | dict.fromkeys(unread, "not used"))

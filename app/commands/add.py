@@ -29,6 +29,7 @@ def add(
     keep: option.Keep = None,
     redact: option.Redact = None,
     scans_as_is: option.ScansAsIs = None,
+    edit_rubrics: option.EditRubrics = False,
     as_json: AsJson = False,
 ) -> None:
     """Turn finished work into cases, and seal a share.
@@ -36,15 +37,19 @@ def add(
     Reads the files, anonymises them, shows the changes, splits by matter and seals. Either every case is added or none
     is. An exact repeat, also of an earlier import, is skipped and counted.
     """
+    from functools import partial
+
     from app import home
+    from app.note_drafting import draft_rubrics
     from app.preparing import Handling, prepare, read_for
     from app.terminal import print_json, say
     from heldout.wording import count
     from intake import ReadOptions
     from vault.adding import add_cases
+    from vault.repeats import not_yet_added
 
     suite = home.config().suite(suite_name)
-    handling = Handling(not yes, not no_anonymise, keep or (), redact or (), scans_as_is)
+    handling = Handling(not yes, not no_anonymise, keep or (), redact or (), scans_as_is, edit_rubrics)
     options = ReadOptions(tuple(inputs or ()), tuple(expected or ()), matter, encoding, sheet)
     if dry_run:
         reading = read_for(suite, files, options)
@@ -53,9 +58,12 @@ def add(
         else:
             say(f"Read {count(len(reading.cases), 'case')}. Nothing was stored.")
         return
-    vault = home.open_workspace().vault  # first, so that a wrong keyring does not waste a review
-    incoming = prepare(read_for(suite, files, options).cases, suite, handling)
-    added = add_cases(vault, suite_name, suite, incoming, home.actor(), statement=scans_as_is)
+    workspace = home.open_workspace()  # first, so that a wrong keyring does not waste a review
+    cases = read_for(suite, files, options).cases
+    fresh = not_yet_added(workspace.vault, suite_name, cases)
+    incoming = prepare(fresh, suite, handling, partial(draft_rubrics, workspace, home.actor(), suite))
+    added = add_cases(workspace.vault, suite_name, suite, incoming, home.actor(), statement=scans_as_is)
+    added = added.model_copy(update={"skipped": added.skipped + len(cases) - len(fresh)})
     if as_json:
         print_json(added)
     else:

@@ -42,7 +42,7 @@ def _split(name: str, text: str, separator: str, *, padded: bool) -> list[list[s
     grid: list[list[str]] = []
     try:
         for cells in csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=padded, strict=True):
-            grid.append([cell.strip(" ") for cell in cells] if padded else cells)
+            grid.append([_unwrapped(cell.strip(" ") if padded else cell) for cell in cells])
     except csv.Error:
         # Many programs write TSV with no quoting at all, so that a quotation mark is only text.
         lines = [line.split("\t") for line in text.split("\n")]
@@ -53,3 +53,8 @@ def _split(name: str, text: str, separator: str, *, padded: bool) -> list[list[s
             'Put the whole cell in quotes, and write a quotation mark inside it as "".'
         ) from None
     return grid
+
+
+def _unwrapped(cell: str) -> str:
+    """Exporters write ="007" so that Excel keeps the zeros."""
+    return cell[2:-1] if cell.startswith('="') and re.fullmatch(r'="[^"]*"', cell) else cell

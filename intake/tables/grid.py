@@ -33,10 +33,12 @@ def find_header(grid: Grid, is_known: Callable[[str], bool]) -> tuple[int, int]:
     leading = list(islice((index for index, cells in enumerate(grid) if _filled(cells)), HEADER_WITHIN))
     if not leading:
         return 0, 0
-    # Below the first row that fills the table's width, a known name is only a word in the data.
+    # Further into the table, known names are only words in the data, unless a gap sets them apart.
     width = max(len(_filled(grid[index])) for index in leading)
     first_full = next(index for index in leading if len(_filled(grid[index])) == width)
-    best = max((index for index in leading if index <= first_full or likeness(index)[0] == 2), key=likeness)
+    below = [index for index in leading if index == first_full + 1 or index - 1 not in leading]
+    candidates = [index for index in leading if index <= first_full or (index in below and likeness(index)[0] == 2)]
+    best = max(candidates, key=likeness)
     return best, likeness(best)[0]
 
 

@@ -72,6 +72,8 @@ def _table(name: str, entries: Iterable[tuple[str, JsonValue]], settings: dict[s
             continue
         if isinstance(entry, str) and "tests" in settings:
             raise BadInput(f"{place} points to another file of tests. Add that file itself.")
+        if isinstance(entry, dict) and list(entry) == ["item"]:  # as OpenAI's Evals API wraps a row
+            entry = entry["item"]
         if not isinstance(entry, dict):
             raise BadInput(f'{place} has no named values. Write each row like {{"input": …, "expected": …}}.')
         cells = {
@@ -156,7 +158,7 @@ def parse_yaml(text: str, name: str) -> list[JsonValue]:
         return [_plain(document, name) for document in yaml.load_all(text, _TextLoader)]
     except _RepeatedKey as repeated:
         raise BadInput(f"{name}, line {repeated}: a key appears twice in this entry. Remove one.") from None
-    except (yaml.YAMLError, ValueError, KeyError) as error:
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:  # the last three from explicit tags
         mark = getattr(error, "problem_mark", None)
         place = f"{name}, line {mark.line + 1}" if mark else name
         raise BadInput(f"{place}: not plain, valid YAML. Check the quotes and the indentation.") from None
