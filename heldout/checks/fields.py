@@ -75,7 +75,7 @@ def _after_brackets(text: str, start: int) -> int:
 @lru_cache(maxsize=4096)
 def key_of(name: str) -> str:
     """net_pay, netPay and "Net pay" name one field."""
-    return _NOT_A_LETTER.sub("", name.casefold())
+    return _NOT_A_LETTER.sub("", name.casefold()) or name
 
 
 def look_up(value: JsonValue, path: str) -> list[JsonValue]:
@@ -150,7 +150,8 @@ def _label_patterns(path: str) -> list[re.Pattern[str]]:
     flags = re.IGNORECASE | re.MULTILINE | re.VERBOSE
     tagged = rf"<{name}>(?P<bare>[^<]*)</"
     headed = rf"^(?:\#+\ |\*\*){name}[*:]*\r?\n+(?P<bare>[^\r\n]+)"
-    return [re.compile(pattern, flags) for pattern in (line, tagged, headed, sentence)]
+    listed = rf"^[\#* ]{{0,8}}{name}[*: ]{{0,8}}\r?\n+(?P<bare>(?:[ ]{{0,8}}(?:[-*•]|\d+[.)])\ [^\n]+\n?)+)"
+    return [re.compile(pattern, flags) for pattern in (line, tagged, listed, headed, sentence)]
 
 
 def _labelled(text: str, path: str) -> list[Found]:

@@ -40,7 +40,8 @@ _FILLERS = {"of", "in", "on", "at", "to", "by", "for", "and", "ltd", "inc", "cor
 _OFFERED_BEFORE = re.compile(r"\b(?:or|either|whether|unlike)(?: (?:maybe|possibly|perhaps|in|the|an?))* $|/ ?$")
 _OFFERED_AFTER = re.compile(
     r" ?/|(?: [^\W\d]+)?[,.]? \(?or\b|[^.;]*\b(?:but|however)\b"
-    r"|.*\b(?:alternatively|(?:could|might|may) also be|or (?:maybe|possibly|perhaps)|more likely|actually)\b"
+    r"|.*\b(?:alternatively|(?:could|might|may)(?: also)? be|or (?:maybe|possibly|perhaps)"
+    r"|more likely|actually|in fact)\b"
 )
 
 

@@ -4,7 +4,7 @@ import re
 
 from pydantic import JsonValue
 
-from heldout.checks.absence import declines, is_absent, says_absent
+from heldout.checks.absence import is_absent, says_absent
 from heldout.checks.fields import json_in, settled
 from heldout.checks.fuzzy import Word, forms_of, is_short_for, loosened, places_of, words_of
 from heldout.checks.mark import Context, Mark
@@ -14,9 +14,12 @@ from heldout.checks.text import bare
 
 MAX_ITEMS = 500  # later ones count as wrong
 
-_BULLET = re.compile(r"^([ \t]*)(?:[-*+•‣]|\(?\d{1,3}[.)]|\(?[a-z]\)|#{2,4} \d+\.) +(.+)", re.MULTILINE)
+_BULLET = re.compile(r"^([ \t]*)(?:[-*+•‣]|\*{0,2}\(?\d{1,3}[.)]|\(?[a-z]\)|#{2,4} \d+\.) +(.+)", re.MULTILINE)
+_TABLE_ROWS = re.compile(r"^\|[-:| ]+\|\r?\n((?:\|.*\n?)+)", re.MULTILINE)
+_NEXT_NUMBERED = re.compile(r",? (?=\d\d?[.)] )")
 _COMMA = re.compile(r",(?!\d{3}\b| ?(?:inc|ltd|llc|llp|l\.p|jr|sr|iii?)\b)(?![^()]{0,200}\))", re.IGNORECASE)
 _INTRODUCTION = re.compile(r"^[^,;\n]{0,120}?(?::|\b(?:are|were|include|found)\b:?) +")
+_PLEASANTRY = re.compile(r"(?:Here (?:is|are)|Sure|Certainly|Let me know|I hope)\b[^:]*$")
 _NOTHING_FOUND = re.compile(r"\W*(?:i found )?(?:no (?:issues?|problems?|items?|errors?)|nothing)\b[a-z ]*\W*", re.I)
 _CLEARED = re.compile(
     r"[^.;]{0,25}?(?:\b(?:is|are|looks?|seems?) (?:fine|ok|acceptable|not (?:an? )?(?:issue|problem|concern))"
@@ -73,18 +76,22 @@ def _item_text(item: JsonValue) -> str:
 
 
 def _prose_items(text: str, wanted: list[list[str]]) -> list[str]:
+    if table := _TABLE_ROWS.search(text):
+        return table[1].splitlines()
+    if "\n" not in text and text.startswith(("1. ", "1) ")):
+        text = _NEXT_NUMBERED.sub("\n", text)
     if bullets := _BULLET.findall(text):
         outermost = min(len(indent) for indent, _ in bullets)
         return [item for indent, item in bullets if len(indent) == outermost]
     lines = [line for line in text.splitlines() if line.strip(" `") and not line.rstrip(" *").endswith(":")]
+    lines = [line for line in lines if not _PLEASANTRY.match(line)] or lines
     if len(lines) != 1:
         return lines
     *leading, last = _split(_INTRODUCTION.sub("", lines[0])) or [""]
     # "Terms and conditions" is one item where the reference has it so.
     is_one_item = any(" and " in name and bare(name) in bare(last) for names in wanted for name in names)
     last = last.removeprefix("and ")
-    items = leading + ([last] if is_one_item else last.split(" and "))
-    return items if len(items) > 1 or not declines(text) else [text]
+    return leading + ([last] if is_one_item else last.split(" and "))
 
 
 def _split(text: str) -> list[str]:

@@ -13,11 +13,12 @@ SENTENCE_END = re.compile(r"[.!?;](?:\s|$)|\n")
 
 _NEGATION = (
     r"\bnot|n't|\bnever|\bcannot|\bneither|\bnor|\b(?:rather|other) than|\binstead of|\bas opposed to|\bfar from|≠|!="
+    r"|\bno longer"
     r"|(?<!\bno )(?<!\bnot )\b(?:more|less|fewer|greater|higher|lower) than"
 )
-_SOFTENER = "be|been|equal|to|exactly|really|actually|very|quite|entirely|all|seem|look|appear|in|on|at|an?|the|option"
+_SOFTENER = "be|been|equal|to|exactly|really|actually|very|quite|entirely|all|seem|look|appear|within|[io]n|at|an?|the"
 _DENIED_BEFORE = re.compile(
-    rf"(?:{_NEGATION})(?: (?:{_SOFTENER}))*{DECORATION}$"
+    rf"(?:{_NEGATION})(?: (?:{_SOFTENER}|option))*{DECORATION}$"
     r"|\b(?:is|was) (?:just |well )?(?:over|under|above|below) \W?$|(?:^| )(?:[<≤≥] ?|>)$|~~$"
 )
 _DENIED_AFTER = re.compile(
@@ -25,7 +26,7 @@ _DENIED_AFTER = re.compile(
     r"|(?:is|was)(?: not|n't) (?:the|correct|right)|نیست))"
 )
 _DISOWNED = re.compile(
-    r"\b(?:(?:cannot|can't|could not|couldn't|unable to|wrong to) (?:\w+ )?(?:confirm|verify|tell|say|give|determine)"
+    r"\b(?:(?:(?:can|could)(?: ?not|n?'t)|unable to|wrong to) (?:\w+ )?(?:confirm|verify|tell|say|give|check|determine)"
     r"|(?:not sure|unsure|unclear|don't know|do not know) (?:whether|if)|(?:don't|do not) (?:think|believe))"
     r"\b[^.,;:\n]*$"
 )

@@ -16,7 +16,7 @@ _SAME = str.maketrans(
 _INVISIBLE = re.compile("[\u00ad\u061c\u200b\u200d-\u200f\u202a-\u202e\u2060-\u2069\ufeff\ufe0f\u0640\u064b-\u0652]")
 _FOREIGN_DIGIT = re.compile(r"[^\D0-9]")
 # NFKC would run these into the digits before them: 10² is not 102, and 1½ is not 11/2.
-_RAISED = re.compile(r"(?<=\d)(?=[⁰¹²³⁴-⁹])")
+_RAISED = re.compile(r"(?<=\d)(?=[⁻⁰¹²³⁴-⁹])")
 _FRACTION = re.compile(r"(?<=\d)(?=[¼-¾⅐-⅞])")
 _EMPHASIS = re.compile(r"(?<![^\W_])(\*{1,3}|_{1,2}|`)(?=\S)([^*`\n]{1,500}?)(?<=\S)\1(?![^\W_])")
 

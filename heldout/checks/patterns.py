@@ -6,12 +6,15 @@ from typing import Any
 import regex
 
 from heldout.checks.mark import Unscorable
+from heldout.config.capability import MAX_REPEATS, repeats_too_often
 
 TIME_LIMIT = 0.25  # seconds
 
 
 @lru_cache(maxsize=512)
 def compiled(pattern: str) -> Any:
+    if repeats_too_often(pattern):
+        raise Unscorable(f"The pattern's counted repeats come to over {MAX_REPEATS:,}. Use + or *.")
     try:
         return regex.compile(pattern)
     except (regex.error, RecursionError, OverflowError):

@@ -79,9 +79,6 @@ def mark_target(output: str, target: Target, context: Context) -> Mark | None:
         raise
     if check == "list":
         return check_list(answer, reference, context)
-    if check == "auto" and isinstance(answer, list) and isinstance(reference, list) and len(reference) > 1:
-        found = check_list(answer, reference, context)
-        return PASS if found == PASS else WRONG
     if check not in ("contains", "pattern"):
         answer = unwrapped(answer)
     return check_grounded(answer, reference, context) if check == "grounded" else _compare(answer, reference, context)
@@ -98,12 +95,20 @@ def _grounded_without_answer(
 
 def _compare(answer: JsonValue, reference: JsonValue, context: Context) -> Mark:
     # To these, the word "None" is an answer like any other.
-    is_literal = isinstance(reference, str) and context.capability.check in ("choice", "contains", "pattern")
+    is_literal = reference and context.capability.check in ("choice", "contains", "pattern")
     if is_absent(reference) and not is_literal:
         return PASS if says_absent(answer) or says_absent(marked_answer(as_text(answer), context.label)) else NOT_ABSENT
     if answer is None:
         raise NoAnswer("The output gives no value.")
+    if isinstance(answer, list) and isinstance(reference, list) and len(answer) == len(reference):
+        return _compare_members(answer, reference, context)
     return best(compare(kind_of(right, context), answer, right, context) for right in accepted(reference))
+
+
+def _compare_members(answer: list[JsonValue], reference: list[JsonValue], context: Context) -> Mark:
+    """A field that holds a list is right with the same members, in any order."""
+    grid = [[compare(kind_of(right, context), given, right, context) for right in reference] for given in answer]
+    return worst(map(best, [*grid, *zip(*grid, strict=True)])) or WRONG
 
 
 @guarded

@@ -40,7 +40,7 @@ def targets(context: Context) -> list[Target]:
             return [Target(capability.field, expected)] if context.sole_field else []
         return [Target(context.sole_field if capability.check == "grounded" else None, expected, may_be_bare=True)]
     path = capability.field or (context.label if capability.check != "grounded" else "")
-    if chosen := look_up(expected, path):
+    if path and (chosen := look_up(expected, path)):
         if capability.check in ("list", "meaning"):
             return [Target(path, chosen[0], may_be_bare=len(expected) == 1 and not capability.field)]
         fields = list(flattened({path: chosen[0]}))

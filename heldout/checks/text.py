@@ -44,7 +44,7 @@ def marked_answer(text: str, label: str) -> str:
         return text
     if wrapped := {match[match.lastgroup or 0] for match in _WRAPPED.finditer(text)}:
         return wrapped.pop() if len(wrapped) == 1 else text
-    for name in ("final answer", "answer", "correct answer", label or "label"):
+    for name in ("final answer", "answer", "correct answer", label or "answer", "label"):
         try:
             return as_text(field_in(text, name))
         except NoAnswer:

@@ -1,15 +1,18 @@
 """One thing a model must do, the check that scores it, and the bar."""
 
+import math
 import re
 from decimal import Decimal
+from difflib import get_close_matches
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_validator
 
 from heldout.config.section import Section, Share
-from heldout.wording import listed, suggest
+from heldout.wording import listed
 
 NAMED_BARS = {"low": 0.80, "high": 0.95, "critical": 1.0}
+MAX_REPEATS = 100_000
 
 _READING = {"field", "extract"}
 # Each check, with the settings that it reads.
@@ -32,7 +35,7 @@ SETTINGS: dict[str, set[str]] = {
 
 def _known_check(name: str) -> str:
     if name not in SETTINGS:
-        raise ValueError(f"unknown check {name!r}. {suggest(name, SETTINGS, 'checks')[:-1]}")
+        raise ValueError(f"unknown check {name!r}. Use {listed(get_close_matches(name, SETTINGS) or SETTINGS, 'or')}")
     return name
 
 
@@ -44,7 +47,16 @@ def _read_bar(bar: object) -> object:
     raise ValueError("a bar is low, high, critical, or a number from 0 to 1 such as 0.9")
 
 
+def repeats_too_often(pattern: str) -> bool:
+    """Compiling writes counted repeats out in full, before any time limit applies."""
+    counts = [(bool(after), int(count)) for after, count in re.findall(r"(\))?\{(\d{1,12})(?:,\d*)?\}", pattern)]
+    of_groups = math.prod(max(count, 1) for is_of_group, count in counts if is_of_group)
+    return of_groups * max((count for is_of_group, count in counts if not is_of_group), default=1) > MAX_REPEATS
+
+
 def _compiles(pattern: str) -> str:
+    if repeats_too_often(pattern):
+        raise ValueError(f"its counted repeats come to over {MAX_REPEATS:,}. Use + or *")
     try:
         re.compile(pattern)
     except (re.error, RecursionError, OverflowError):

@@ -89,6 +89,11 @@ def test_a_path_reaches_into_nested_json():
     assert marked("number", expected, '{"items": [{"total": 6}, {"total": 7}]}') == 0
 
 
+def test_a_field_that_holds_a_list_needs_the_same_members_in_any_order():
+    outputs = ('{"sums": [7, 5]}', '{"sums": [5, 5]}', '{"sums": [5, 7, 9]}')
+    assert [marked("number", {"sums": ["5", "7.00"]}, output, field="sums") for output in outputs] == [1, 0, 0]
+
+
 def test_extract_takes_the_first_group_of_the_first_match():
     assert marked("number", "3", "<b>3</b> then <b>4</b>", extract="<b>(.*?)</b>") == 1
     assert marked("number", "3", "3", extract="<b>(.*?)</b>") == 0

@@ -17,12 +17,20 @@ def precision_and_recall(expected, output):
         "Found:\n1. **Unlimited liability** in clause 7\n   - cap it\n2. A perpetual term\n3. Late fees\nThanks!",
         "The issues are: unlimited liability, perpetual term and late fees.",
         "unlimited liability; perpetual term; late fees; Unlimited Liability",
+        "| Issue | Clause |\n|---|---|\n| Unlimited liability | 7 |\n| Perpetual term | 5 |\n| Fees | 2 |",
+        "1. unlimited liability 2. perpetual term 3. late fees",
+        "Here are the issues.\n\nunlimited liability, perpetual term, late fees",
         "- unlimited liability\n- perpetual term\n- Governing law is fine",
     ],
 )
 def test_two_of_four_found_and_one_stray_in_any_layout(output):
     assert precision_and_recall(ISSUES, output) == (2 / 3, 2 / 4)
     assert marked("list", ISSUES, output) == 4 / 7
+
+
+def test_a_field_may_be_a_list_under_a_heading():
+    output = "Issues:\n- late fees\n- renewal\n\nStrengths:\n- price"
+    assert marked("list", {"issues": ["renewal", "late fees"]}, output, field="issues") == 1
 
 
 def test_one_item_that_names_everything_finds_one_thing():

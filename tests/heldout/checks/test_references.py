@@ -21,6 +21,7 @@ def suite_of(locale=None, **capability):
         ({"check": "date"}, {"expected": "31/02/2025"}, "not one date"),
         ({"check": "choice", "choices": ["a", "b"]}, {"expected": MARKER}, "not one of"),
         ({"check": "pattern"}, {"expected": f"({MARKER}"}, "not a regular expression"),
+        ({"check": "pattern"}, {"expected": "(a{1000}){1000}"}, "counted repeats"),
         ({"check": "rubric"}, {"expected": MARKER}, "Give it a rubric"),
         ({"field": "total"}, {"expected": {MARKER: 5}}, "the field 'total'"),
         ({}, {"checks": [{"check": MARKER, "value": "a"}]}, "unknown kind"),
@@ -72,11 +73,12 @@ def test_a_model_that_judges_itself_is_reported_under_any_name(judge, words):
 @pytest.mark.parametrize(
     ("settings", "words"),
     [
-        ({"check": "nubmer"}, "Did you mean 'number'"),
+        ({"check": "nubmer"}, "Use number"),
         ({"check": "text", "tolerance": 1}, "the text check has no `tolerance`"),
         ({"check": "number", "tolerance": -1}, "such as 0.01"),
         ({"extract": "("}, "not a regular expression"),
         ({"check": "json", "schema": {"type": "thing"}}, "not a JSON Schema"),
+        ({"extract": "((a{1000}){1000}){100}"}, "counted repeats"),
         ({"bar": 95}, "a number from 0 to 1"),
     ],
 )
