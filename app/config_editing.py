@@ -55,8 +55,8 @@ def _with_suite(text: str, block: str) -> str:
     if key is None:
         return "\n".join([*lines, "suites:", textwrap.indent(block, "  ")])
     at = key.start_mark.line
-    has_suites = isinstance(suites, yaml.MappingNode) and suites.value
-    indent = " " * (suites.value[0][0].start_mark.column if has_suites else key.start_mark.column + 2)
+    others = suites.value if isinstance(suites, yaml.MappingNode) else []
+    indent = " " * (others[0][0].start_mark.column if others else key.start_mark.column + 2)
     lines[at] = re.sub(r":\s*(?:\{\s*\}|~|null)", ":", lines[at], count=1)
     lines.insert(at + 1, textwrap.indent(block, indent).removesuffix("\n"))
     return "\n".join(lines) + "\n"

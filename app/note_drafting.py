@@ -27,7 +27,8 @@ def draft_rubrics(workspace: "Workspace", actor: str, suite: Suite, judge: str, 
     from jobs.worker import Worker
     from vault import audit
 
-    if problem := next(model_problems(workspace, judge), None):
+    objection = suite.seal.objection(judge, workspace.config.model(judge))
+    if problem := objection or next(model_problems(workspace, judge), None):
         raise BadInput(f"Cannot draft rubrics: {problem}.")
     audit.record(workspace.vault, actor, "draft rubrics", judge=judge, cases=len(cases))
     with Worker(workspace) as worker:

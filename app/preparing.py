@@ -13,6 +13,7 @@ from heldout.config import Suite
 from heldout.errors import BadInput
 from heldout.prompt import missing_variables, variables_in
 from heldout.wording import count, listed
+from heldout.words import new_words
 from intake import Reading, ReadOptions, name_places, read_cases, refuse
 from intake.names import same_name
 
@@ -66,6 +67,7 @@ def prepare(cases: Sequence[Case], suite: Suite, handling: Handling, drafter: Dr
             original_digest=digest,
             matter_digest=matter_digest(original.matter),
             anonymised=changed is not original,
+            surrogates=new_words(original, changed),
             drafted_by=(suite.judge or "") if awaits_rubric(original, suite) else "",
         )
         for digest, original, changed, case in zip(unique, originals, anonymised, finished, strict=True)

@@ -96,6 +96,7 @@ class Incoming(Confidential):
     original_digest: str
     matter_digest: str
     anonymised: bool
+    surrogates: tuple[str, ...] = ()  # words that anonymising brought in, which differ from copy to copy
     drafted_by: str = ""  # the judge that was sent its note
 
     @classmethod
@@ -114,3 +115,5 @@ class Added(BaseModel):
     sealed: int
     skipped: int
     waiting: int = 0  # sealed cases that will count once they fill a batch
+    near_duplicates: int = 0  # new cases that closely resemble another case, and were placed with it
+    straddling: int = 0  # of those, the ones whose like is on the other side, because both sides were settled already

@@ -1,7 +1,8 @@
 """Reading people's files into cases."""
 
 from intake.options import ReadOptions
-from intake.reading import Reading, name_places, read_cases, refuse
+from intake.places import name_places, refuse
+from intake.reading import Reading, read_cases
 from intake.records import as_record
 from intake.tables import Row, Table, read_table
 

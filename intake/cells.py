@@ -49,11 +49,8 @@ def tags(value: JsonValue, family: str = "") -> list[str]:
     return [f"{family}:{tag}" if family else re.sub(r"\s*:\s*", ":", tag, count=1) for tag in found]
 
 
-def metadata_tags(value: JsonValue) -> list[str]:
+def metadata_tags(metadata: dict[str, JsonValue]) -> list[str]:
     """Other tools keep whole explanations in metadata. Those are no way to group cases."""
-    metadata = unpacked(value)
-    if not isinstance(metadata, dict):
-        return []
     found: list[str] = []
     for family, member in metadata.items():
         members = member if isinstance(member, list) else [member]

@@ -6,7 +6,7 @@ import io
 import mimetypes
 from dataclasses import dataclass
 from email import message_from_bytes, policy
-from email.message import EmailMessage
+from email.message import MIMEPart
 from pathlib import Path, PurePath
 from typing import cast
 
@@ -103,7 +103,7 @@ def _pdf(name: str, data: bytes) -> Document:
     """Text can be anonymised, so it is preferred. One scanned page makes the whole file a scan, lest it be lost."""
     import pypdfium2
 
-    pages = []
+    pages: list[str] = []
     try:
         with pypdfium2.PdfDocument(data) as pdf:
             if len(pdf) > MAX_PDF_PAGES:
@@ -135,7 +135,8 @@ def _email(name: str, data: bytes, encoding: str, forwards: int) -> Document:
         enclosed = [found for part in message.iter_attachments() if (found := _enclosure(part))]
     except (LookupError, ValueError, RecursionError):
         raise damaged(name) from None
-    texts, attachments = ["\n".join(headers), text], []
+    texts = ["\n".join(headers), text]
+    attachments: list[Attachment] = []
     for file_name, content in enclosed:
         document = _document(f"{name}/{file_name}", content, encoding, forwards + 1)
         texts.append(f"Attached: {file_name}\n{document.text}".strip())
@@ -143,7 +144,7 @@ def _email(name: str, data: bytes, encoding: str, forwards: int) -> Document:
     return Document("\n\n".join(filter(None, texts)), tuple(attachments))
 
 
-def _body_text(name: str, body: EmailMessage, encoding: str) -> str:
+def _body_text(name: str, body: MIMEPart, encoding: str) -> str:
     text = (
         body.get_content()
         if body.get_content_charset()
@@ -152,7 +153,7 @@ def _body_text(name: str, body: EmailMessage, encoding: str) -> str:
     return _html_text(text) if body.get_content_subtype() == "html" else text.replace("\r\n", "\n").strip()
 
 
-def _enclosure(part: EmailMessage) -> tuple[str, bytes] | None:
+def _enclosure(part: MIMEPart) -> tuple[str, bytes] | None:
     if part.get_content_type() == "message/rfc822":
         return "forwarded.eml", part.get_content().as_bytes()
     is_logo = part.get_content_maintype() == "image" and part["Content-ID"] and not part.is_attachment()

@@ -6,6 +6,7 @@ from pathlib import Path
 from pydantic import JsonValue
 
 from heldout.case import Attachment, Case, CaseCheck, Message, RubricPoint
+from intake import cells
 from intake.documents import Document, embedded_attachment, read_document
 from intake.files import Unusable, is_file
 from intake.tables.table import as_text
@@ -60,6 +61,11 @@ class Draft:
             raise Unusable("a message holds something other than text, an image or a document. Remove it.")
         self.attach(as_text(image.get("url") if isinstance(image, dict) else image))
         return ""
+
+    def add_metadata(self, value: JsonValue) -> None:
+        if isinstance(metadata := cells.unpacked(value), dict):
+            self.matter = self.matter or as_text(metadata.get("matter"))
+            self.tags += cells.metadata_tags({key: member for key, member in metadata.items() if key != "matter"})
 
     def attach(self, reference: str) -> None:
         if reference.startswith("data:"):

@@ -18,6 +18,8 @@ from intake.redlines import add_redline, open_redline
 from intake.rubric_text import parse_rubric
 from intake.tables import TABLE_SUFFIXES, read_table
 from intake.tables.table import as_text
+from intake.word import WordFile
+from intake.word.markup import has_changes
 
 SENT_NOTE = "A note that the team sent"  # as a case's source, it marks an answer that a rubric can be drafted from
 MAX_MATTER_BYTES = 500 * MEGABYTE
@@ -119,6 +121,9 @@ def _title(file: Path) -> str:
 def _add_sent(draft: Draft, file: Path, texts: dict[Path, str], options: ReadOptions, warnings: list[str]) -> str:
     if redline := open_redline(file):
         add_redline(draft, file.name, redline, warnings)
+        for clean_copy in [path for path, text in texts.items() if _is_clean_copy(text, redline)]:
+            warnings.append(f"Passed over {clean_copy.name}: it is {file.name} with the changes made.")
+            del texts[clean_copy]
         received = redline.as_received()
         if not any(" ".join(received.split()) in " ".join(text.split()) for text in texts.values()):
             texts[file.with_name(f"Draft {len(texts) + 1}")] = received
@@ -139,6 +144,11 @@ def _add_sent(draft: Draft, file: Path, texts: dict[Path, str], options: ReadOpt
     draft.expected = f"{draft.expected}\n\n{text}" if isinstance(draft.expected, str) else text
     draft.source = SENT_NOTE
     return "note: the expected answer"
+
+
+def _is_clean_copy(text: str, redline: WordFile) -> bool:
+    """In the input, it would give the answer away."""
+    return has_changes(redline.body) and text.split() == redline.as_it_stands().split()
 
 
 def _issues(file: Path, text: str, options: ReadOptions) -> list[str]:

@@ -5,6 +5,7 @@ import re
 from pydantic import JsonValue
 
 from heldout.case import CaseCheck, RubricPoint
+from heldout.errors import BadInput
 from intake import cells
 from intake.columns import Layout, Role, Use
 from intake.draft import Draft
@@ -54,6 +55,8 @@ def is_promptfoo(table: Table) -> bool:
 
 
 def lay_out(table: Table, options: ReadOptions) -> Layout:
+    if options.expected_columns:
+        raise BadInput(f"{table.name} holds promptfoo tests, which name their own checks. Leave out --expected.")
     if any(column.lower().startswith("__expected") for column in table.columns):
         return {column: use for column in table.columns if (use := _use(column, table, options))}
     return {column: use for column, use in _ENTRY_KEYS.items() if column in table.columns}
@@ -68,7 +71,7 @@ def _use(column: str, table: Table, options: ReadOptions) -> Use | None:
         return Use(Role.MATTER) if family == "matter" else Use(Role.TAGS, "" if family == "tags" else family)
     if name.startswith("__"):
         return Use(Role.SOURCE) if name == "__description" else None
-    if column == table.find(options.matter_column or "matter"):
+    if column == (table.column(options.matter_column) if options.matter_column else table.find("matter")):
         return Use(Role.MATTER)
     if options.input_columns and column not in map(table.column, options.input_columns):
         return None
@@ -95,7 +98,7 @@ def fill(draft: Draft, row: Row, layout: Layout, table: Table) -> None:
             members = re.split(r"(?<!\\),", row.text(column)) if column.endswith("[]") else [row.text(column)]
             draft.tags += cells.tags([member.replace("\\,", ",") for member in members], use.name)
         elif use.role is Role.METADATA:
-            draft.tags += cells.metadata_tags(value)
+            draft.add_metadata(value)
         elif use.role is Role.MATTER:
             draft.matter = row.text(column)
         else:

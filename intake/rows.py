@@ -94,11 +94,7 @@ def _add_part(draft: Draft, use: Use, value: JsonValue) -> None:
         case Role.TAGS:
             draft.tags += cells.tags(value, use.name)
         case Role.METADATA:
-            metadata = cells.unpacked(value)
-            if isinstance(metadata, dict) and "matter" in metadata:
-                draft.matter = draft.matter or as_text(metadata["matter"])
-                metadata = {key: member for key, member in metadata.items() if key != "matter"}
-            draft.tags += cells.metadata_tags(metadata)
+            draft.add_metadata(value)
         case Role.SOURCE:
             draft.source = as_text(value).strip()
         case Role.KEEP:

@@ -84,8 +84,18 @@ def _outcome(added: "Added", suite_name: str) -> str:
 
 
 def _advise(added: "Added", suite: "Suite") -> None:
-    from app.terminal import note
+    from app.terminal import note, warn
+    from heldout.wording import count
 
+    if added.near_duplicates:
+        note(
+            f"{count(added.near_duplicates, 'case')} closely resembled another. Such cases share a side; none is dropped."
+        )
+    if added.straddling:
+        warn(
+            f"{count(added.straddling, 'new case')} resembled a case on the other side, and could not join it. "
+            "Consider `heldout retire` for the sealed matter."
+        )
     if added.open and suite.sealed_share < 1:
         note("Verdicts rest on sealed cases. If nobody will tune a prompt, seal them all: set `sealed_share: 1`.")
     if added.sealed:

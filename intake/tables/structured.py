@@ -121,9 +121,7 @@ def _plain(value: Any, place: str, depth: int = 0) -> JsonValue:
             raise BadInput(f"{place}: a \\u escape holds half of a character. Remove it.")
         return value
     if isinstance(value, float) and not math.isfinite(value):
-        if math.isinf(value):
-            raise BadInput(f"{place}: a number is infinite. Put it in quotes.")
-        return None  # pandas writes NaN for a blank
+        raise BadInput(f"{place}: a number is infinite or NaN. Put it in quotes, or remove it.")
     if value is None or isinstance(value, int | float):
         return value
     if depth >= MAX_DEPTH:
@@ -131,7 +129,9 @@ def _plain(value: Any, place: str, depth: int = 0) -> JsonValue:
     if isinstance(value, list):
         return [_plain(item, place, depth + 1) for item in value]
     if isinstance(value, dict):
-        return {str(_plain(key, place)): _plain(item, place, depth + 1) for key, item in value.items()}
+        # pandas writes NaN for a blank, which must not pass for null: that would say that the answer is "absent".
+        known = {key: item for key, item in value.items() if not (isinstance(item, float) and math.isnan(item))}
+        return {str(_plain(key, place)): _plain(item, place, depth + 1) for key, item in known.items()}
     return str(value)
 
 

@@ -8,6 +8,8 @@ from itertools import groupby
 from intake.word.excerpts import Clauses, closing_words
 from intake.word.markup import Paragraph, Piece, after, before
 
+_CONTEXT_PIECES = 200  # words and gaps in which to look for what an insertion follows
+
 
 @dataclass(repr=False)
 class Change:
@@ -155,7 +157,9 @@ def _edit(place: str, pieces: Sequence[Piece], start: int, end: int) -> Change:
     span = pieces[start:end]
     old, new = before(span), after(span)
     moved = all(piece.moved for piece in span if piece.changed)
-    actions = [_action(old, new, before(pieces[:start]), moved=moved)] if old or new else []
+    actions = (
+        [_action(old, new, before(pieces[max(0, start - _CONTEXT_PIECES) : start]), moved=moved)] if old or new else []
+    )
     if struck := _everything([piece for piece in span if piece.inserted and piece.deleted]):
         actions.append(f"do not add “{struck}”")
     return Change(

@@ -6,6 +6,7 @@ from itertools import pairwise, takewhile
 from intake.word.markup import Paragraph, before
 
 _FEWEST_WORDS = 6
+_MOST_WORDS = 80
 
 
 class Clauses:
@@ -35,5 +36,6 @@ def _words(paragraph: Paragraph) -> tuple[str, ...]:
 
 def _safe_end(words: Sequence[str], fewest: int) -> int:
     """An excerpt stops at a plain word, because half a name or a number could slip past the anonymiser."""
+    words = words[:_MOST_WORDS]
     ends = (number for number, word in enumerate(words, 1) if word.strip(".,;:").isalpha() and word.islower())
     return next((number for number in ends if number >= fewest), len(words))

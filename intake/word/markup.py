@@ -13,7 +13,9 @@ from heldout.errors import BadInput
 from intake.files import MEGABYTE, damaged, open_package
 
 WORD_SUFFIXES = (".docx", ".docm")
-MAX_XML_BYTES = 50 * MEGABYTE
+MAX_XML_BYTES = 30 * MEGABYTE
+MAX_REVISIONS = 10_000
+MAX_COMMENTS = 1_000
 
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _INSERTIONS = ("ins", "moveTo", "cellIns")
@@ -100,11 +102,15 @@ def read_word(name: str, data: bytes) -> WordFile:
     if _name(document) != "document":
         raise damaged(name)
     comments = [comment for kind, part in parts if kind == "comments" for comment in part]
+    revisions = list(document.iter("{*}ins", "{*}del", "{*}moveTo", "{*}moveFrom"))
+    if len(revisions) > MAX_REVISIONS or len([*document.iter("{*}commentRangeStart")]) > MAX_COMMENTS:
+        raise BadInput(
+            f"{name} is over the limit of {MAX_REVISIONS:,} tracked changes or {MAX_COMMENTS:,} comments. Split it."
+        )
     texts = {
         _attribute(comment, "id"): " ".join(" ".join(after(one.pieces) for one in _paragraphs(comment)).split())
         for comment in comments
     }
-    revisions = document.iter("{*}ins", "{*}del", "{*}moveTo", "{*}moveFrom")
     return WordFile(
         body=_paragraphs(document),
         margins=[paragraph for kind, part in parts if kind in _MARGINS for paragraph in _paragraphs(part)],
@@ -165,13 +171,13 @@ class _Walk:
     """Content controls, links, fields and the like are only wrappers, so any unknown element is walked through."""
 
     paragraphs: list[Paragraph] = field(default_factory=list)
-    open_comments: dict[str, None] = field(default_factory=dict)
+    open_comments: tuple[str, ...] = ()
 
     def visit(self, element: Any, state: Piece, pieces: list[Piece]) -> None:
         name = _name(element)
         if name in ("t", "delText") or name in _CHARACTERS:
             text = _CHARACTERS.get(name) or element.text or ""
-            pieces.append(replace(state, text=text, comments=tuple(self.open_comments)))
+            pieces.append(replace(state, text=text, comments=self.open_comments))
         elif name in ("commentRangeStart", "commentRangeEnd", "commentReference"):
             self._note_comment(name, _attribute(element, "id"), pieces)
         elif name == "p":
@@ -189,9 +195,9 @@ class _Walk:
 
     def _note_comment(self, name: str, key: str, pieces: list[Piece]) -> None:
         if name == "commentRangeStart":
-            self.open_comments[key] = None
+            self.open_comments += (key,)
         elif name == "commentRangeEnd":
-            self.open_comments.pop(key, None)
+            self.open_comments = tuple(other for other in self.open_comments if other != key)
         else:  # all that a comment on a mere position has
             pieces.append(Piece(comments=(key,)))
 

@@ -93,8 +93,17 @@ def test_an_empty_input_is_refused(refusal):
     assert "row 2: the input is empty" in refusal("a.csv", "input,expected\n,SECRET\n")
 
 
-def test_a_row_of_totals_is_pointed_out(read):
-    assert "row 3 looks like a row of totals" in read("a.csv", "input,expected\nq,1\nTotal,1\n").warnings[0]
+def test_a_row_of_totals_is_not_taken_for_a_case(refusal):
+    assert "row 3 looks like a row of totals" in refusal("a.csv", "input,expected\nq,1\nTotal,1\n")
+
+
+def test_a_tag_has_one_spelling_in_a_table(read):
+    assert {case.tags for case in read("a.csv", "input,expected,tags\nq,1,hard\nr,2,Hard\n").cases} == {("hard",)}
+
+
+def test_nan_is_a_blank_and_not_an_absent_value(read):
+    [case] = read("a.jsonl", '{"input": "q", "a": 1, "b": NaN, "c": null}', fields=("a", "b", "c")).cases
+    assert case.expected == {"a": 1, "c": None}
 
 
 def test_the_other_parts_of_a_case_have_columns(read):

@@ -71,6 +71,11 @@ def test_a_sent_redline_gives_the_rubric_and_its_draft_once(folder, received):
     assert "replace “weekly” with “monthly”" in case.rubric[0].text
 
 
+def test_a_clean_copy_of_the_redline_is_kept_out_of_the_input(folder):
+    [case] = folder({"lease (clean).docx": paragraph("Rent is monthly"), "lease.docx": REDLINE})
+    assert case.input == "Rent is weekly"
+
+
 def test_redlines_in_one_matters_folder_share_the_matter(folder):
     cases = folder({"acme/one.docx": REDLINE, "acme/two.docx": REDLINE, "loose.docx": REDLINE})
     assert [case.matter for case in cases] == ["acme", "acme", ""]

@@ -146,8 +146,9 @@ def test_any_markup_gives_the_rejected_text_and_loses_no_change(redline, drawn):
         (paragraph("SECRET"), "no tracked changes or comments"),
         ("<w:p>SECRET", "damaged"),
         ("<w:sdt>" * 5000 + "</w:sdt>" * 5000, "damaged"),
+        (paragraph(tracked("ins", "SECRET") * 10_001), "limit of 10,000 tracked changes"),
     ],
-    ids=["clean", "cut", "deep"],
+    ids=["clean", "cut", "deep", "endless"],
 )
 def test_a_word_file_that_is_no_redline_is_refused(redline, body, cause):
     with pytest.raises(BadInput, match=cause) as refused:
