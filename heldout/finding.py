@@ -19,11 +19,12 @@ _FILLER = """
 """
 # Work that is done to any kind of document: such a word can tell two suites apart, but cannot find one.
 _ACTIVITIES = """
-    analyse analyze answer check classify document draft extract extraction file find handle parse process read review
-    summarise summarize summary text write
+    analyse analyze answer check classify document extract extraction file find handle parse process read review text
 """
+# Evidence about reading contracts says nothing about drafting them, so a suite must mention such work itself.
+_WRITING = "draft generate rewrite summarise summarize summary translate write"
 _ARABIC_TO_PERSIAN = str.maketrans("يك", "یک")  # keyboards differ
-_ENDINGS = re.compile(r"(?<=\w{3})(?:ations?|ings?|ies|ers?|ed|es|(?<!s)s|e|y)$")
+_ENDINGS = re.compile(r"(?<=\w{3})(?:at(?:ions?|ing|e[sd]?)|ings?|ies|ers?|ed|es|(?<!s)s|e|y)$")
 
 
 @dataclass(frozen=True)
@@ -46,14 +47,18 @@ def find_suite(words: str, config: Config) -> Found:
     if not asked:
         names = tuple(config.suites)
         return Found(names[0]) if len(names) == 1 else Found(None, names[:MAX_CHOICES])
-    activities = {_stem(word) for word in _ACTIVITIES.split()}
-    subjects = {position for position, word in enumerate(asked) if _stem(word) not in activities}
+    subjects = set(range(len(asked))) - _positions(asked, _ACTIVITIES)
     matches = [_match(asked, name, suite.about) for name, suite in config.suites.items()]
     matches = [match for match in matches if match.named or match.explained & (subjects or match.explained)]
     matches.sort(key=lambda match: (len(match.explained), match.named), reverse=True)
-    if matches and _is_sure(matches[0], matches[1:], subjects):
+    if matches and _positions(asked, _WRITING) <= matches[0].explained and _is_sure(matches[0], matches[1:], subjects):
         return Found(matches[0].suite)
     return Found(None, tuple(match.suite for match in matches[:MAX_CHOICES]))
+
+
+def _positions(asked: list[str], vocabulary: str) -> set[int]:
+    stems = {_stem(word) for word in vocabulary.split()}
+    return {position for position, word in enumerate(asked) if _stem(word) in stems}
 
 
 def _is_sure(best: _Match, others: list[_Match], subjects: set[int]) -> bool:

@@ -53,6 +53,8 @@ def test_another_subject_finds_no_suite(words):
         ("suppliers", {"contract-review", "invoices"}),
         ("payslips and invoices", {"payslips", "invoices"}),
         ("employer branding", {"payslips"}),
+        ("drafting contracts", {"contract-review"}),
+        ("translation of invoices", {"invoices"}),
         ("cinema tickets", {"support_tickets"}),
     ],
 )
