@@ -8,7 +8,9 @@ from heldout.stats.intervals import interval
 from heldout.verdict import Summary
 from heldout.wording import count, percent
 from intake.names import words_of
-from vault.census import Census, Headcount
+from vault.census import Census, Headcount, case_facts
+from vault.census import census as take_census
+from vault.store import Vault
 
 ENOUGH_CASES = 20
 SMALLEST_NAMED_TAG = 5  # a rarer tag that no open case carries could describe a sealed one
@@ -32,13 +34,15 @@ class Stock(Summary):
     waiting: int
     matters: int
     not_anonymised: int
+    model_labelled: int  # cases whose drafted rubric no person has approved in full
     tags: dict[str, Headcount]
     unnamed_tags: int
     margins: list[Margin]
     advice: list[str]
 
 
-def take_stock(name: str, suite: Suite, census: Census) -> Stock:
+def take_stock(vault: Vault, name: str, suite: Suite) -> Stock:
+    census = take_census(vault, name)
     counted = census.sealed - census.waiting
     named = {tag: cases for tag, cases in census.tags.items() if cases.open or cases.sealed >= SMALLEST_NAMED_TAG}
     passes = sorted({math.floor(counted * _TYPICAL_SCORE), counted} - {0})
@@ -49,6 +53,7 @@ def take_stock(name: str, suite: Suite, census: Census) -> Stock:
         waiting=census.waiting,
         matters=census.matters,
         not_anonymised=census.not_anonymised,
+        model_labelled=sum(facts.model_labelled for facts in case_facts(vault, name).values()),
         tags=named,
         unnamed_tags=len(census.tags) - len(named),
         margins=[_margin(right, counted) for right in passes],

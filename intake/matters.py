@@ -158,16 +158,12 @@ def _issues(file: Path, text: str, options: ReadOptions) -> list[str]:
         table = read_table(file, "issue", "finding", encoding=options.encoding)
         columns = [column] if (column := table.find("issue") or table.find("finding")) else table.columns
         return [issue for row in table.rows if (issue := " — ".join(filter(None, map(row.text, columns))))]
-    lines = [line for line in text.splitlines() if line.strip() and not line.startswith("#")]
+    lines = [line for line in text.splitlines() if not line.startswith("#")]
     if not any(map(_BULLET.match, lines)):
         return [line.strip() for line in lines if not set(words_of(line)) <= {*_ISSUE_WORDS, "list", "of", "key"}]
-    issues: list[str] = []
-    for line in lines:
-        if bullet := _BULLET.match(line):
-            issues.append(line[bullet.end() :].strip())
-        elif issues:
-            issues[-1] += f" {line.strip()}"
-    return issues
+    # An item runs to the next bullet or blank line. Prose round the list is no issue.
+    items = re.split(rf"(?m)^{_BULLET.pattern}", "\n".join(lines))[1:]
+    return [" ".join(re.split(r"\n\s*\n", item)[0].split()) for item in items if item.strip()]
 
 
 def _add_settings(draft: Draft, folder: Path, encoding: str) -> None:

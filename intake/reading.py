@@ -1,5 +1,6 @@
 """From the paths that a person names to cases, with an account of how each was read."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
@@ -48,13 +49,15 @@ class Reading:
 
 def read_cases(paths: Iterable[Path], options: ReadOptions) -> Reading:
     reading = Reading()
+    paths = list(paths)
+    names = Counter(path.name for path in set(paths))
     for path in paths:
         if path.is_dir():
             if not files_under(path):  # which also holds it to the limits
                 raise BadInput(f"{path} is an empty folder. Check the path.")
             _read_folder(path, options, reading, matter="")
         else:
-            _read_file(path, options, reading, matter="")
+            _read_file(path, str(path) if names[path.name] > 1 else path.name, options, reading, matter="")
     return reading
 
 
@@ -71,16 +74,15 @@ def _read_folder(folder: Path, options: ReadOptions, reading: Reading, matter: s
         elif path.stem.lower() == "readme":
             reading.warnings.append(f"Passed over {path}.")
         else:
-            _read_file(path, options, reading, matter)
+            _read_file(path, f"{matter}/{path.name}" if matter else path.name, options, reading, matter)
 
 
-def _read_file(path: Path, options: ReadOptions, reading: Reading, matter: str) -> None:
+def _read_file(path: Path, name: str, options: ReadOptions, reading: Reading, matter: str) -> None:
     suffix = path.suffix.lower()
     if suffix in TABLE_SUFFIXES or (suffix == ".txt" and _holds_table(path, options)):
-        reading.add(*table_cases(path, options, reading.warnings))
+        reading.add(*table_cases(path, name, options, reading.warnings))
         return
-    draft = Draft(f"{matter}/{path.name}" if matter else path.name, path.parent, options.encoding, matter=matter)
-    name = draft.origin
+    draft = Draft(name, path.parent, options.encoding, matter=matter)
     if redline := open_redline(path):
         draft.documents.append(redline.as_received())
         add_redline(draft, name, redline, reading.warnings)

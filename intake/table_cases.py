@@ -17,10 +17,12 @@ from intake.tables.table import as_text
 _TOTALS = re.compile(r"(?:grand |sub)?totals?:?", re.IGNORECASE)
 
 
-def table_cases(path: Path, options: ReadOptions, warnings: list[str]) -> tuple[str, list[Case], dict[str, str]]:
+def table_cases(
+    path: Path, name: str, options: ReadOptions, warnings: list[str]
+) -> tuple[str, list[Case], dict[str, str]]:
     """The table's name, its cases, and what each column was read as."""
     folder = path.parent
-    table = read_any_table(path, lambda name: is_known(name, options), options.encoding, options.sheet)
+    table = read_any_table(path, name, lambda column: is_known(column, options), options.encoding, options.sheet)
     warnings += table.warnings
     from_promptfoo = promptfoo.is_promptfoo(table)
     layout = promptfoo.lay_out(table, options) if from_promptfoo else lay_out(table, folder, options, warnings)
@@ -39,12 +41,12 @@ def table_cases(path: Path, options: ReadOptions, warnings: list[str]) -> tuple[
             cases.append(draft.finish(require_answer=options.require_answers))
         except Unusable as problem:
             problems.append((row.place, str(problem)))
-        for name in dict.fromkeys(draft.left_out):
-            left_out.setdefault(name, []).append(row.place)
+        for check in dict.fromkeys(draft.left_out):
+            left_out.setdefault(check, []).append(row.place)
     refuse(problems)
     _refuse_totals(cases)
-    for name, places in left_out.items():
-        warnings.append(f"Left out the {name} check, which Heldout does not run, in {name_places(places)}.")
+    for check, places in left_out.items():
+        warnings.append(f"Left out the {check} check, which Heldout does not run, in {name_places(places)}.")
     named = table.columns if table.has_header else list(layout)
     named = [*named, *(key for key in ("prompts", "providers", "scenarios") if key in table.settings)]
     return table.name, cases, {column: str(layout.get(column, "not used")) for column in named}

@@ -88,9 +88,7 @@ def _advise(added: "Added", suite: "Suite") -> None:
     from heldout.wording import count
 
     if added.near_duplicates:
-        note(
-            f"{count(added.near_duplicates, 'case')} closely resembled another. Such cases share a side; none is dropped."
-        )
+        note(f"{count(added.near_duplicates, 'case')} closely resembled another, and went to the same side.")
     if added.straddling:
         warn(
             f"{count(added.straddling, 'new case')} resembled a case on the other side, and could not join it. "

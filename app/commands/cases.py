@@ -20,10 +20,9 @@ def cases(suite_name: SuiteName, as_json: AsJson = False) -> None:
     from app import home
     from app.stocktaking import take_stock
     from app.terminal import print_json, say
-    from vault.census import census
 
     workspace = home.open_workspace()
-    stock = take_stock(suite_name, workspace.config.suite(suite_name), census(workspace.vault, suite_name))
+    stock = take_stock(workspace.vault, suite_name, workspace.config.suite(suite_name))
     if as_json:
         print_json(stock)
     else:
@@ -48,6 +47,8 @@ def _counts(stock: "Stock") -> list[str]:
         lines.append(f"Waiting to fill a batch: {count(stock.waiting, 'sealed case')}.")
     if stock.not_anonymised:
         lines.append(f"Not anonymised: {count(stock.not_anonymised, 'case')}.")
+    if stock.model_labelled:
+        lines.append(f"Model-labelled, and approved by no person: {count(stock.model_labelled, 'rubric')}.")
     return lines
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from heldout.errors import BadInput
+from intake.files import read_bytes, read_text
 from intake.names import same_name
 from intake.tables.delimited import read_delimited
 from intake.tables.structured import read_json, read_json_lines, read_yaml
@@ -23,24 +24,24 @@ WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 TABLE_SUFFIXES = (*_STRUCTURED, *_DELIMITED, *WORKBOOK_SUFFIXES)
 
 
-def read_any_table(path: Path, is_known: Callable[[str], bool], encoding: str, sheet: str | None) -> Table:
+def read_any_table(path: Path, name: str, is_known: Callable[[str], bool], encoding: str, sheet: str | None) -> Table:
     """`is_known` recognises column names, which is how the header is told from a title above it."""
     suffix = path.suffix.lower()
     if suffix in _STRUCTURED:
-        table = _STRUCTURED[suffix](path, encoding)
+        table = _STRUCTURED[suffix](name, read_text(path, encoding))
     elif suffix in (*_DELIMITED, ".txt"):  # as Excel names a table with tabs
-        table = read_delimited(path, encoding, is_known)
+        table = read_delimited(name, read_text(path, encoding), is_known)
     elif suffix in WORKBOOK_SUFFIXES:
         from intake.tables.workbook import read_workbook  # openpyxl is slow to load
 
-        table = read_workbook(path, sheet, is_known)
+        table = read_workbook(name, read_bytes(path), sheet, is_known)
     else:
-        raise BadInput(f"Cannot read {path.name} as a table. Save it as CSV, TSV, XLSX, JSON, JSON Lines or YAML.")
+        raise BadInput(f"Cannot read {name} as a table. Save it as CSV, TSV, XLSX, JSON, JSON Lines or YAML.")
     if not table.rows:
-        raise BadInput(f"{path.name} has no rows of data. Check that it is the right file.")
+        raise BadInput(f"{name} has no rows of data. Check that it is the right file.")
     return table
 
 
 def read_table(path: Path, *columns: str, encoding: str = "utf-8", sheet: str | None = None) -> Table:
     """A table in which the caller expects these columns. `Table.column` gives the file's spelling of each."""
-    return read_any_table(path, lambda name: same_name(name, columns) is not None, encoding, sheet)
+    return read_any_table(path, path.name, lambda name: same_name(name, columns) is not None, encoding, sheet)

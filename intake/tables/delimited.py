@@ -5,27 +5,25 @@ import io
 import re
 from collections.abc import Callable
 from itertools import islice
-from pathlib import Path
 
 from heldout.errors import BadInput
-from intake.files import MAX_FILE_BYTES, read_text
+from intake.files import MAX_FILE_BYTES
 from intake.tables.grid import HEADER_WITHIN, find_header, table_of
 from intake.tables.table import Table
 
 csv.field_size_limit(MAX_FILE_BYTES)
 
 
-def read_delimited(path: Path, encoding: str, is_known: Callable[[str], bool]) -> Table:
-    text = read_text(path, encoding)
+def read_delimited(name: str, text: str, is_known: Callable[[str], bool]) -> Table:
     if hint := re.match(r"sep=([,;\t|]) *\n", text):  # Excel's own way to name the separator
         text, separators = text[hint.end() :], hint[1]
     else:
-        separators = ",;\t|" if path.suffix.lower() == ".csv" else "\t,;|"
+        separators = ",;\t|" if name.lower().endswith(".csv") else "\t,;|"
     headers = {separator: _header(text, separator, is_known) for separator in separators}
     separator = max(separators, key=lambda separator: headers[separator][:2])
     # Spaces round the header's names show that those round the cells are layout too.
-    padded = any(name != name.strip(" ") for name in headers[separator][2])
-    return table_of(path.name, _split(path.name, text, separator, padded=padded), is_known)
+    padded = any(column != column.strip(" ") for column in headers[separator][2])
+    return table_of(name, _split(name, text, separator, padded=padded), is_known)
 
 
 def _header(text: str, separator: str, is_known: Callable[[str], bool]) -> tuple[int, int, list[str]]:

@@ -4,14 +4,13 @@ import json
 import math
 import re
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 import yaml
 from pydantic import JsonValue
 
 from heldout.errors import BadInput
-from intake.files import MAX_DEPTH, read_text, too_deep
+from intake.files import MAX_DEPTH, too_deep
 from intake.names import same_name, words_of
 from intake.tables.grid import MAX_COLUMNS
 from intake.tables.table import Row, Table
@@ -26,23 +25,19 @@ class _RepeatedKey(ValueError):
     """JSON and YAML would both silently keep the last value."""
 
 
-def read_json(path: Path, encoding: str) -> Table:
-    text = read_text(path, encoding)
+def read_json(name: str, text: str) -> Table:
     if re.match(r"\s*\{.*\}[ \t]*\n\s*\{", text):
-        return _json_lines(path.name, text)
-    return _table_in(path.name, parse_json(text, path.name))
+        return _json_lines(name, text)
+    return _table_in(name, parse_json(text, name))
 
 
-def read_json_lines(path: Path, encoding: str) -> Table:
-    text = read_text(path, encoding)
-    if text.lstrip().startswith("["):
-        return _table_in(path.name, parse_json(text, path.name))
-    return _json_lines(path.name, text)
+def read_json_lines(name: str, text: str) -> Table:
+    return _table_in(name, parse_json(text, name)) if text.lstrip().startswith("[") else _json_lines(name, text)
 
 
-def read_yaml(path: Path, encoding: str) -> Table:
-    documents = parse_yaml(read_text(path, encoding), path.name)
-    return _table_in(path.name, documents[0] if len(documents) == 1 else documents)
+def read_yaml(name: str, text: str) -> Table:
+    documents = parse_yaml(text, name)
+    return _table_in(name, documents[0] if len(documents) == 1 else documents)
 
 
 def _json_lines(name: str, text: str) -> Table:

@@ -5,7 +5,6 @@ import re
 import warnings
 from collections.abc import Callable
 from datetime import date, datetime, time
-from pathlib import Path
 from typing import IO, Any
 from xml.etree.ElementTree import iterparse
 
@@ -15,7 +14,7 @@ from pydantic import JsonValue
 
 from heldout.errors import BadInput
 from heldout.wording import listed, suggest
-from intake.files import damaged, open_package, read_bytes
+from intake.files import damaged, open_package
 from intake.names import same_name
 from intake.tables.grid import find_header, table_of
 from intake.tables.table import Table, as_text
@@ -25,13 +24,13 @@ MAX_CELLS = 5_000_000
 Cells = list[list[JsonValue]]
 
 
-def read_workbook(path: Path, sheet: str | None, is_known: Callable[[str], bool]) -> Table:
-    sheets = _read_sheets(path.name, read_bytes(path), sheet)
+def read_workbook(name: str, data: bytes, sheet: str | None, is_known: Callable[[str], bool]) -> Table:
+    sheets = _read_sheets(name, data, sheet)
     known = {title: find_header(grid, is_known)[1] for title, grid in sheets.items() if any(map(any, grid))}
     best = [title for title in known if known[title] == max(known.values())]
     if len(best) > 1:
-        raise BadInput(f"{path.name} has a table on the sheets {listed(map(repr, best))}. Choose one with --sheet.")
-    name = f"{path.name}, sheet {best[0]}" if len(known) > 1 else path.name
+        raise BadInput(f"{name} has a table on the sheets {listed(map(repr, best))}. Choose one with --sheet.")
+    name = f"{name}, sheet {best[0]}" if len(known) > 1 else name
     return table_of(name, sheets[best[0]] if best else [], is_known)
 
 

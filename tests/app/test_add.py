@@ -135,6 +135,7 @@ def test_the_judge_drafts_from_the_anonymised_note_once_and_its_points_stay_mode
     assert "rent is too high" in request
     assert "Whitfield" not in request
     assert exported(team, "notes")[0]["rubric"] == [point | {"model_labelled": True} for point in DRAFT["points"]]
+    assert team.heldout("cases", "notes", "--json").json["model_labelled"] == 1
 
 
 def test_an_unreadable_draft_stores_nothing(team, notes):

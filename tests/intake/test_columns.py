@@ -89,6 +89,11 @@ def test_rows_with_nothing_to_check_are_refused_together(refusal):
     assert message.endswith("Also check a.csv, row 4, row 5.")
 
 
+def test_files_of_one_name_are_told_apart_by_their_paths(write):
+    paths = [write(f"{folder}/train.csv", "input,expected\nq,1") for folder in "ab"]
+    assert [case.origin for case in read_cases(paths, ReadOptions()).cases] == [f"{path}, row 2" for path in paths]
+
+
 def test_an_empty_input_is_refused(refusal):
     assert "row 2: the input is empty" in refusal("a.csv", "input,expected\n,SECRET\n")
 

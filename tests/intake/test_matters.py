@@ -84,7 +84,7 @@ def test_redlines_in_one_matters_folder_share_the_matter(folder):
 @pytest.mark.parametrize(
     ("name", "content"),
     [
-        ("issues.md", "# Issues\nWe found:\n1. No cap\n2. Rent is\n   weekly"),
+        ("issues.md", "# Issues\nWe found:\n1. No cap\n2. Rent is\n   weekly\n\nKind regards"),
         ("List of issues.docx", paragraph("Issues") + paragraph("No cap") + paragraph("Rent is weekly")),
         ("issues.csv", "No,Issue\n1,No cap\n2,Rent is weekly"),
         ("issues.json", json.dumps(["No cap", "Rent is weekly"])),
