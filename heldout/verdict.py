@@ -1,9 +1,16 @@
-"""What the gate releases about a suite. These types hold figures and names from the configuration, never case text."""
+"""What the gate releases about a suite. These types hold figures, names and tags, never case text."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from enum import StrEnum
+from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict
+
+from heldout.case import Side
+from heldout.config.deciding import Ceilings
+
+Variation = Literal["repeats", "rewordings", "rephrasings"]
 
 
 class Summary(BaseModel):
@@ -16,6 +23,13 @@ class Standing(StrEnum):
     TOO_CLOSE = "too_close"
 
 
+class Settling(Summary):
+    """How many more cases would settle a close call."""
+
+    cases: int
+    flawless: bool  # certain if all are right; otherwise an 80% chance at the rate seen so far
+
+
 class CapabilityVerdict(Summary):
     """Figures are None when too little was measured to give any."""
 
@@ -25,29 +39,136 @@ class CapabilityVerdict(Summary):
     low: float | None = None
     high: float | None = None
     cases: int = 0
+    matters: int = 0
     verdict: Standing | None = None
     meets_bar: bool = False  # by the observed mean, which is what the pick goes by
+    to_settle: Settling | None = None
     failures: int = 0  # for a critical bar: the cases that failed, on either side
+    unseen_rate: float | None = None  # for a critical bar with no failure: the rate that could have gone unseen
     unscored: int = 0
     open_score: float | None = None
     open_cases: int = 0
+    inflated: bool = False  # the open score is well above this one, by more than chance
+
+
+class Spread(Summary):
+    """How far a score moves from one repeat, rewording or rephrasing to another."""
+
+    across: Variation
+    capability: str
+    spread: float | None  # the best score less the worst; None when too few sealed cases vary
+    cases: int
+    open_scores: tuple[float, ...] = ()  # the original first
+
+
+class Flip(Summary):
+    """Each of two candidates leads in some repeat, rewording or rephrasing."""
+
+    across: Variation
+    capability: str
+    candidates: tuple[str, str]
 
 
 class CandidateVerdict(Summary):
     name: str
     size: float | None = None
+    public_rank: int | None = None
     capabilities: dict[str, CapabilityVerdict]
+    chance: float | None = None  # that it truly meets every bar that is not critical
     cost_per_case: float | None = None
     judge_cost_per_case: float | None = None
     latency_p50: float | None = None
+    over_ceilings: tuple[str, ...] = ()
     calls: int = 0
     missing: int = 0
     truncated: int = 0
     refused: int = 0
+    unrun_cases: int = 0  # sealed since it was measured
+    spreads: tuple[Spread, ...] = ()
     served_models: tuple[str, ...] = ()
     measured_at: datetime | None = None
+    outdated: bool = False  # its prompt or settings have changed since
+    later_failure: str | None = None  # why a newer run could not measure it
     unmeasured: str | None = None  # why this candidate has no verdict
     dropped: bool = False  # by a shortlist, which is no failure to measure
+
+    @property
+    def meets_every_bar(self) -> bool:
+        return not self.unmeasured and all(figures.meets_bar for figures in self.capabilities.values())
+
+    @property
+    def qualifies(self) -> bool:
+        return self.meets_every_bar and not self.over_ceilings
+
+    @property
+    def ruled_out(self) -> bool:
+        return any(figures.failures for figures in self.capabilities.values())
+
+
+class Difference(Summary):
+    """The first candidate's score less the second's, on the cases that both were scored on."""
+
+    difference: float
+    low: float
+    high: float
+    cases: int
+    matters: int
+    better: str | None  # None when the interval includes zero
+
+
+class Comparison(Summary):
+    first: str
+    second: str
+    capabilities: dict[str, Difference]
+    told_apart: bool  # on any capability, or because just one of them is ruled out
+    cheaper: str | None  # None when they are alike, or a figure is unknown
+    faster: str | None
+
+
+class HeadToHead(Comparison):
+    """A comparison with all that is needed to show it by itself."""
+
+    suite: str
+    candidates: tuple[CandidateVerdict, CandidateVerdict]
+    warnings: tuple[str, ...] = ()
+
+
+class SliceScore(Summary):
+    score: float
+    low: float
+    high: float
+    cases: int
+
+
+class Slice(Summary):
+    by: str  # a tag family, "tag" for bare tags, or "length"
+    name: str
+    side: Side
+    cases: int
+    scores: dict[str, dict[str, SliceScore]]  # by candidate, then capability; one that is withheld is absent
+
+
+class Loss(Summary):
+    """A slice where a leader is behind a candidate that it beats or matches overall, or the pick is under a bar."""
+
+    by: str
+    slice: str
+    side: Side
+    capability: str
+    candidate: str
+    score: float
+    cases: int
+    rival: str | None  # None when it is the bar that it loses to
+    rival_score: float
+    clear: bool  # by more than chance, allowing for the number of slices looked at
+
+
+class RankReversal(Summary):
+    """`ahead` scores higher here than `behind`, which has the better public rank."""
+
+    ahead: str
+    behind: str
+    clear: bool
 
 
 class Verdict(Summary):
@@ -55,11 +176,39 @@ class Verdict(Summary):
     pick: str | None
     provisional: bool
     candidates: tuple[CandidateVerdict, ...]  # smallest first
-    sealed_cases: int = 0
+    side: Side = Side.SEALED  # what the scores rest on
+    ordered_by: Literal["size", "cost"] = "size"
+    safer: str | None = None  # the smallest that is more likely than not to truly meet every bar
+    nearest: str | None = None  # when there is no pick
+    ceilings: Ceilings = Ceilings()
+    sealed_cases: int = 0  # scored, like the open ones
     open_cases: int = 0
+    waiting_cases: int = 0
     measured_at: datetime | None = None  # of the oldest evidence used
-    notes: tuple[str, ...] = Field(default=())  # whole sentences, shown under the table on every surface
+    open_disputes: int = 0
+    judge: Literal["unchecked", "poor", "sound"] | None = None  # by its agreement with people; None with no judge
+    comparisons: tuple[Comparison, ...] = ()  # the pick, or else the nearest, against each other candidate
+    slices: tuple[Slice, ...] = ()
+    losses: tuple[Loss, ...] = ()  # most telling first
+    flips: tuple[Flip, ...] = ()
+    rank_reversals: tuple[RankReversal, ...] = ()
+    warnings: tuple[str, ...] = ()  # reasons not to act on the pick as it stands, shown straight under the headline
+    notes: tuple[str, ...] = ()  # shown under the table on every surface
+    details: tuple[str, ...] = ()  # shown only with --details and in the report
 
     @property
     def measured(self) -> bool:
         return any(not candidate.unmeasured or candidate.dropped for candidate in self.candidates)
+
+    @property
+    def leader(self) -> CandidateVerdict | None:
+        """The pick, or else the nearest."""
+        return next((one for one in self.candidates if one.name == (self.pick or self.nearest)), None)
+
+    def candidate(self, name: str) -> CandidateVerdict:
+        return next(one for one in self.candidates if one.name == name)
+
+    def adding(self, *, warnings: Iterable[str] = (), notes: Iterable[str] = (), details: Iterable[str] = ()) -> Self:
+        """Each is a whole sentence."""
+        added = {"warnings": warnings, "notes": notes, "details": details}
+        return self.model_copy(update={kind: (*getattr(self, kind), *more) for kind, more in added.items()})

@@ -1,22 +1,33 @@
 """Releasing a suite's verdict."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from importlib.metadata import version
 
 from pydantic import BaseModel
 
 from heldout.config import Config
-from heldout.deciding import decide
+from heldout.deciding import decide, head_to_head
 from heldout.digest import digest
 from heldout.errors import StorageUnavailable
+from heldout.evidence import Evidence
 from heldout.run import Run
-from heldout.verdict import Verdict
+from heldout.verdict import HeadToHead, Verdict
+from vault import ration
+from vault.caveats import with_grading
 from vault.cipher import Place
 from vault.evidence import latest_evidence
 from vault.records import Kind, suite_revision
+from vault.slices import placements
 from vault.store import Vault
 
 _PROGRAM = version("heldout")
+
+Amendment = Callable[[Vault, Config, Verdict], Verdict]
+# These are kept with the verdict, so they may read only the configuration and records that change it.
+_KEPT_AMENDMENTS: tuple[Amendment, ...] = (ration.amend,)
+# These run at every asking, so they may read the clock, and nothing that grows with the results.
+_LIVE_AMENDMENTS: tuple[Amendment, ...] = (with_grading,)
 
 
 class _Kept(BaseModel):
@@ -29,10 +40,16 @@ _KEPT = Kind("verdict", _Kept)
 
 def verdict(vault: Vault, config: Config, suite_name: str, *, as_of: Run | None = None) -> Verdict:
     """With `as_of`, a candidate that this run could not measure has no verdict, whatever earlier runs found."""
-    latest = _latest(vault, config, suite_name)
-    if as_of and any(one.name in as_of.setups and one.measured_at != as_of.started_at for one in latest.candidates):
-        return decide(suite_name, config, latest_evidence(vault, config, suite_name, as_of))
-    return latest
+    found = _latest(vault, config, suite_name)
+    if as_of and any(one.name in as_of.setups and one.measured_at != as_of.started_at for one in found.candidates):
+        found = _decided(vault, config, suite_name, latest_evidence(vault, config, suite_name, as_of))
+    for amend in _LIVE_AMENDMENTS:
+        found = amend(vault, config, found)
+    return found
+
+
+def comparison(vault: Vault, config: Config, suite_name: str, first: str, second: str) -> HeadToHead:
+    return head_to_head(verdict(vault, config, suite_name), latest_evidence(vault, config, suite_name), first, second)
 
 
 def _latest(vault: Vault, config: Config, suite_name: str) -> Verdict:
@@ -43,7 +60,18 @@ def _latest(vault: Vault, config: Config, suite_name: str) -> Verdict:
         kept = _KEPT.get(reading, suite_name)
     if kept and kept.basis == basis:
         return Verdict.model_validate_json(kept.verdict)
-    decided = decide(suite_name, config, latest_evidence(vault, config, suite_name))
+    decided = _decided(vault, config, suite_name, latest_evidence(vault, config, suite_name))
     with suppress(StorageUnavailable), vault.write() as writing:  # a full disk need not stop an answer
         _KEPT.put(writing, Place(suite_name, suite_name), _Kept(basis=basis, verdict=decided.model_dump_json()))
     return decided
+
+
+def _decided(vault: Vault, config: Config, suite_name: str, evidence: Evidence) -> Verdict:
+    try:
+        placed = placements(vault, suite_name, config.suite(suite_name).slices, evidence)
+    except StorageUnavailable:  # slices that cannot be fixed are not released
+        placed = {}
+    found = decide(suite_name, config, evidence, placements=placed)
+    for amend in _KEPT_AMENDMENTS:
+        found = amend(vault, config, found)
+    return found

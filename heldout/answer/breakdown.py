@@ -1,0 +1,128 @@
+"""What the short answer leaves out."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+from heldout.answer import figures as write
+from heldout.answer.decision import cell, shortfalls
+from heldout.answer.findings import flip_in_words, inflation, loss_in_words, reversal_in_words
+from heldout.case import Side
+from heldout.deciding.placing import LENGTH
+from heldout.verdict import CapabilityVerdict, Slice, SliceScore, Spread, Standing, Verdict
+from heldout.wording import listed, percent
+
+
+class Table(NamedTuple):
+    title: str
+    rows: list[list[str]]  # the header first
+
+
+def breakdown(verdict: Verdict) -> list[Table]:
+    tables = [bars_table(verdict), differences_table(verdict), *slice_tables(verdict), spread_table(verdict)]
+    return [table for table in tables if len(table.rows) > 1]
+
+
+def details(verdict: Verdict) -> list[str]:
+    """Every finding, including the one of each kind that the short answer has."""
+    measured = [one for one in verdict.candidates if not one.unmeasured]
+    return [
+        *(f"{one.name} {shortfalls(verdict, one)}." for one in measured if not one.qualifies),
+        *inflation(verdict),
+        *map(loss_in_words, verdict.losses),
+        *map(flip_in_words, verdict.flips),
+        *(reversal_in_words(verdict, reversal) for reversal in verdict.rank_reversals),
+        *(
+            f"{one.name} was served by several versions in one run: {listed(one.served_models)}."
+            for one in measured
+            if len(one.served_models) > 1
+        ),
+        *verdict.details,
+    ]
+
+
+def bars_table(verdict: Verdict) -> Table:
+    rows = [
+        [one.name, title, cell(figures), f"{figures.cases:,}", _open_score(figures), _standing(figures)]
+        for one in verdict.candidates
+        for title, figures in one.capabilities.items()
+        if figures.cases or figures.open_cases
+    ]
+    header = ["", "capability", f"{verdict.side} score", "cases", "open score", "against the bar"]
+    return Table("Each capability against its bar", [header, *rows])
+
+
+def differences_table(verdict: Verdict) -> Table:
+    rows = [
+        [
+            one.second,
+            title,
+            f"{write.signed(gap.difference)} ({write.signed(gap.low)} to {write.signed(gap.high)})",
+            f"{gap.cases:,}",
+            f"{gap.better} is better" if gap.better else "cannot be told apart",
+        ]
+        for one in verdict.comparisons
+        for title, gap in one.capabilities.items()
+        if not verdict.candidate(one.first).capabilities[title].critical
+    ]
+    leader = verdict.pick or verdict.nearest
+    return Table(f"The lead of {leader} on the same cases", [["over", "capability", "points", "cases", ""], *rows])
+
+
+def slice_tables(verdict: Verdict) -> Iterator[Table]:
+    names = [one.name for one in verdict.candidates if not one.unmeasured]
+    for (side, by), grouped in groupby(verdict.slices, key=lambda sliced: (sliced.side, sliced.by)):
+        slices = list(grouped)
+        rows = [
+            [
+                title,
+                sliced.name,
+                _cases(sliced, title),
+                *(_slice_cell(sliced.scores.get(name, {}).get(title)) for name in names),
+            ]
+            for title in verdict.candidates[0].capabilities
+            for sliced in slices
+            if any(title in scores for scores in sliced.scores.values())
+        ]
+        heading = f"{side.capitalize()} cases by {'input length' if by == LENGTH else by}"
+        yield Table(heading, [["capability", by, "cases", *names], *rows])
+
+
+def spread_table(verdict: Verdict) -> Table:
+    rows = [
+        [one.name, spread.capability, spread.across, _spread(spread), ", ".join(map(percent, spread.open_scores))]
+        for one in verdict.candidates
+        for spread in one.spreads
+    ]
+    header = ["", "capability", "across", f"{verdict.side} spread", f"{Side.OPEN} scores"]
+    return Table("Spread, from the worst score to the best", [header, *rows])
+
+
+def _open_score(figures: CapabilityVerdict) -> str:
+    return "" if figures.open_score is None else f"{percent(figures.open_score)} of {figures.open_cases:,}"
+
+
+def _standing(figures: CapabilityVerdict) -> str:
+    if figures.unseen_rate is not None:
+        return f"pass; the rate could be {percent(figures.unseen_rate)}"
+    if figures.verdict != Standing.TOO_CLOSE:
+        return figures.verdict or ""
+    lean, need = f"too close, leaning {'above' if figures.meets_bar else 'below'}", figures.to_settle
+    if not need:
+        return lean
+    return (
+        f"{lean}; needs {need.cases:,} more flawless" if need.flawless else f"{lean}; needs about {need.cases:,} more"
+    )
+
+
+def _cases(sliced: Slice, title: str) -> str:
+    counts = [scores[title].cases for scores in sliced.scores.values() if title in scores]
+    return f"{max(counts):,}" if min(counts) == max(counts) else f"{min(counts):,}–{max(counts):,}"
+
+
+def _slice_cell(scored: SliceScore | None) -> str:
+    return f"{percent(scored.score)} {write.span(scored.low, scored.high)}" if scored else "not shown"
+
+
+def _spread(spread: Spread) -> str:
+    return "too few cases" if spread.spread is None else write.points(spread.spread)

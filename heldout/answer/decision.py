@@ -1,0 +1,101 @@
+"""The decision in a sentence or two, and the table behind it."""
+
+from collections.abc import Iterator
+
+from heldout.answer import figures as write
+from heldout.case import Side
+from heldout.verdict import CandidateVerdict, CapabilityVerdict, Standing, Verdict
+from heldout.wording import count, listed, money, seconds
+
+
+def headline(verdict: Verdict) -> str:
+    if not verdict.measured:
+        return f"No model has been measured for {verdict.suite}, so there is no pick."
+    if verdict.side == Side.OPEN:
+        return f"Open cases only, so this is not a verdict. {_open_headline(verdict)}"
+    if not verdict.pick:
+        return _no_pick(verdict)
+    return f"Use {verdict.pick} for {verdict.suite}. {_confidence(verdict, verdict.candidate(verdict.pick))}"
+
+
+def table(verdict: Verdict) -> list[list[str]]:
+    """The header row, then a row per candidate."""
+    bars = verdict.candidates[0].capabilities if verdict.candidates else {}
+    judged = any(one.judge_cost_per_case != 0 for one in verdict.candidates if not one.unmeasured)
+    rows = [["", *(title_of(*item) for item in bars.items()), "per case", *["judge"] * judged, "median"]]
+    for one in verdict.candidates:
+        cells = ["dropped" if one.dropped else cell(figures) for figures in one.capabilities.values()]
+        spent = [money(one.cost_per_case), *[money(one.judge_cost_per_case)] * judged, seconds(one.latency_p50)]
+        rows.append([one.name, *cells, *(spent if one.calls > one.missing else [""] * len(spent))])
+    return rows
+
+
+def title_of(title: str, figures: CapabilityVerdict) -> str:
+    return title if figures.critical else f"{title} ≥{write.bar(figures.bar)}"
+
+
+def cell(figures: CapabilityVerdict) -> str:
+    if figures.low is None or figures.high is None:
+        return "no verdict"
+    if figures.critical:
+        return f"{figures.failures}  ruled out" if figures.failures else "none"
+    return f"{write.score(figures)} {write.span(figures.low, figures.high)}"
+
+
+def shortfalls(verdict: Verdict, candidate: CandidateVerdict) -> str:
+    """As a predicate: "misses net pay (88% against 95%)"."""
+    return listed([*_missed_bars(candidate), *_broken_ceilings(verdict, candidate)])
+
+
+def _open_headline(verdict: Verdict) -> str:
+    if not verdict.pick:
+        return _no_pick(verdict)
+    return f"{verdict.pick} meets every bar for {verdict.suite} on {write.cases(verdict.open_cases, Side.OPEN)}."
+
+
+def _no_pick(verdict: Verdict) -> str:
+    nearest = verdict.leader
+    within = " within the ceilings" if nearest and nearest.meets_every_bar else ""
+    sentence = f"No measured model meets every bar for {verdict.suite}{within}."
+    return f"{sentence} Nearest: {nearest.name}, which {shortfalls(verdict, nearest)}." if nearest else sentence
+
+
+def _confidence(verdict: Verdict, pick: CandidateVerdict) -> str:
+    if not verdict.provisional:
+        return "It passes every bar."
+    if pick.outdated:
+        return "Provisional: it met every bar, but its prompt or settings have changed since. Run the suite again."
+    if verdict.judge == "poor":
+        return "Provisional: it meets every bar, but by a judge that people often disagree with."
+    unproven = [figures for figures in pick.capabilities.values() if figures.verdict != Standing.PASS]
+    thinnest = min(unproven or pick.capabilities.values(), key=lambda figures: figures.matters)
+    matters = f" from {count(thinnest.matters, 'matter')}" if thinnest.matters < thinnest.cases else ""
+    evidence = write.cases(thinnest.cases, verdict.side) + matters
+    return f"Provisional: it meets every bar, but {evidence} cannot yet prove it."
+
+
+def _missed_bars(candidate: CandidateVerdict) -> Iterator[str]:
+    for title, figures in candidate.capabilities.items():
+        if figures.failures:
+            yield f"is ruled out by {title} ({count(figures.failures, 'case')})"
+    missed = [
+        f"{title} ({write.score(figures)} against {write.bar(figures.bar)})"
+        for title, figures in candidate.capabilities.items()
+        if not (figures.meets_bar or figures.critical)
+    ]
+    if missed:
+        yield f"misses {listed(missed)}"
+
+
+def _broken_ceilings(verdict: Verdict, candidate: CandidateVerdict) -> Iterator[str]:
+    cost, latency = candidate.cost_per_case, candidate.latency_p50
+    if "cost_per_case" in candidate.over_ceilings:
+        ceiling = f"the ceiling of {money(verdict.ceilings.cost_per_case)}"
+        yield f"has no known price to hold to {ceiling}" if cost is None else f"costs {money(cost)}, over {ceiling}"
+    if "latency" in candidate.over_ceilings and verdict.ceilings.latency is not None:
+        ceiling = f"the ceiling of {seconds(verdict.ceilings.latency.total_seconds())}"
+        yield (
+            f"has no known speed to hold to {ceiling}"
+            if latency is None
+            else f"takes {seconds(latency)}, over {ceiling}"
+        )

@@ -1,0 +1,44 @@
+"""Writing a figure so that rounding never changes what it says."""
+
+from math import ceil, floor
+
+from heldout.case import Side
+from heldout.deciding.placing import BARE_TAGS, LENGTH, OTHER
+from heldout.verdict import CapabilityVerdict
+from heldout.wording import count, percent
+
+
+def bar(level: float) -> str:
+    return f"{level * 100:g}%"
+
+
+def score(figures: CapabilityVerdict) -> str:
+    """With a decimal where whole points would put it on the wrong side of its bar."""
+    share = figures.score or 0
+    if figures.critical or figures.meets_bar == (int(percent(share)[:-1]) >= round(figures.bar * 100, 6)):
+        return percent(share)
+    return f"{(ceil if figures.meets_bar else floor)(round(share * 1000, 6)) / 10:g}%"
+
+
+def span(low: float, high: float) -> str:
+    return f"({round(low * 100)}–{round(high * 100)})"
+
+
+def points(gap: float) -> str:
+    return "under 1 point" if 0 < round(abs(gap), 9) < 0.005 else count(round(abs(gap) * 100), "point")
+
+
+def signed(gap: float) -> str:
+    """In points. Only nothing reads 0, so an interval that excludes zero is seen to."""
+    size = round(abs(gap) * 100, 7)
+    return f"{'+' if gap > 0 else '−'}{round(size) if size >= 1 else max(round(size, 1), 0.1):g}" if size else "0"
+
+
+def cases(number: int, side: Side) -> str:
+    return count(number, f"{side} case")
+
+
+def slice_name(by: str, name: str) -> str:
+    if by == LENGTH and name != OTHER:
+        return f"inputs of {name}"
+    return name if by == BARE_TAGS and name != OTHER else f"{by}:{name}"

@@ -1,0 +1,91 @@
+"""Two candidates on the same cases."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import permutations
+from statistics import fmean
+
+from heldout.case import Side
+from heldout.errors import BadInput, CouldNotMeasure
+from heldout.evidence import Evidence
+from heldout.stats.intervals import ROUNDING
+from heldout.verdict import CandidateVerdict, Comparison, Difference, HeadToHead, RankReversal, Verdict
+from heldout.wording import listed
+
+# Smaller gaps than these come and go with a few tokens, or with the time of day.
+_ALIKE_IN_COST = 0.02
+_ALIKE_IN_LATENCY = 0.1
+
+
+def head_to_head(verdict: Verdict, evidence: Evidence, first: str, second: str) -> HeadToHead:
+    names = [candidate.name for candidate in verdict.candidates]
+    for name in (first, second):
+        if name not in names:
+            raise BadInput(f"{name!r} is not a candidate for {verdict.suite}. Choose from {listed(names, 'or')}.")
+    if first == second:
+        raise BadInput(f"That is {first} twice. Name two different candidates.")
+    pair = verdict.candidate(first), verdict.candidate(second)
+    for candidate in pair:
+        if candidate.unmeasured:
+            raise CouldNotMeasure(
+                f"{candidate.name} has no verdict: {candidate.unmeasured}. Run `heldout run {verdict.suite}`."
+            )
+    compared = compare(*pair, evidence, verdict.side)
+    if not compared.capabilities:
+        raise CouldNotMeasure(f"{first} and {second} share no scored case. Run `heldout run {verdict.suite}`.")
+    return HeadToHead(**dict(compared), suite=verdict.suite, candidates=pair, warnings=verdict.warnings)
+
+
+def compare(first: CandidateVerdict, second: CandidateVerdict, evidence: Evidence, side: Side) -> Comparison:
+    differences = {}
+    for title in first.capabilities:
+        if by_case := gaps(first.name, second.name, title, evidence, side):
+            differences[title] = _difference(first.name, second.name, by_case, evidence)
+    pair = first, second
+    return Comparison(
+        first=first.name,
+        second=second.name,
+        capabilities=differences,
+        told_apart=first.ruled_out != second.ruled_out or any(one.better for one in differences.values()),
+        cheaper=_lower({one.name: one.cost_per_case for one in pair}, _ALIKE_IN_COST),
+        faster=_lower({one.name: one.latency_p50 for one in pair}, _ALIKE_IN_LATENCY),
+    )
+
+
+def gaps(first: str, second: str, capability: str, evidence: Evidence, side: Side) -> dict[str, float]:
+    """By case that both were scored on, the first's score less the second's."""
+    ours, theirs = (evidence.case_means(name, capability, side) for name in (first, second))
+    return {case_id: score - theirs[case_id] for case_id, score in ours.items() if case_id in theirs}
+
+
+def rank_reversals(candidates: Sequence[CandidateVerdict], evidence: Evidence, side: Side) -> Iterator[RankReversal]:
+    for ahead, behind in permutations(candidates, 2):
+        if ahead.public_rank and behind.public_rank and behind.public_rank < ahead.public_rank:
+            (ours_safe, ours), (theirs_safe, theirs) = _merit(ahead), _merit(behind)
+            if (ours_safe, ours - ROUNDING) > (theirs_safe, theirs):
+                leads = {one.better for one in compare(ahead, behind, evidence, side).capabilities.values()}
+                clear = ours_safe > theirs_safe or leads - {None} == {ahead.name}
+                yield RankReversal(ahead=ahead.name, behind=behind.name, clear=clear)
+
+
+def _merit(candidate: CandidateVerdict) -> tuple[bool, float]:
+    return not candidate.ruled_out, fmean(figures.score or 0 for figures in candidate.capabilities.values())
+
+
+def _difference(first: str, second: str, by_case: Mapping[str, float], evidence: Evidence) -> Difference:
+    sample = evidence.sample(by_case)
+    low, high = sample.paired_interval()
+    return Difference(
+        difference=sample.mean,
+        low=low,
+        high=high,
+        cases=len(by_case),
+        matters=evidence.matters_in(by_case),
+        better=first if low > 0 else second if high < 0 else None,
+    )
+
+
+def _lower(figures: Mapping[str, float | None], alike: float) -> str | None:
+    known = {name: figure for name, figure in figures.items() if figure is not None}
+    if len(known) < len(figures) or min(known.values()) >= max(known.values()) * (1 - alike):
+        return None
+    return min(known, key=known.__getitem__)

@@ -1,0 +1,92 @@
+"""The pick, and the verdict around it."""
+
+from collections.abc import Mapping, Sequence
+from math import inf
+
+from heldout.case import Side
+from heldout.config import Config
+from heldout.deciding.comparing import compare, rank_reversals
+from heldout.deciding.figures import candidate_verdict
+from heldout.deciding.losses import losses
+from heldout.deciding.placing import Placement
+from heldout.deciding.slices import open_groups, score_slices, sealed_groups
+from heldout.deciding.spread import flips
+from heldout.evidence import Evidence
+from heldout.verdict import CandidateVerdict, Standing, Verdict
+
+
+def decide(
+    suite_name: str,
+    config: Config,
+    evidence: Evidence,
+    side: Side = Side.SEALED,
+    placements: Mapping[str, Placement] | None = None,
+) -> Verdict:
+    """On the open side, sealed results play no part. Sealed cases are sliced only where `placements` has put them."""
+    suite = config.suite(suite_name)
+    evidence = evidence.open_only() if side == Side.OPEN else evidence
+    candidates = smallest_first(
+        [candidate_verdict(name, config.model(name), suite, evidence, side) for name in evidence.measurements]
+    )
+    measured = [candidate for candidate in candidates if not candidate.unmeasured]
+    qualified = [candidate for candidate in measured if candidate.qualifies]
+    pick = qualified[0] if qualified else None
+    leader = pick or min(measured, key=_distance_from_bars, default=None)
+    groups = [*sealed_groups(evidence, placements or {}), *open_groups(evidence, suite.slices)]
+    slices = score_slices(groups, [one.name for one in measured], suite, evidence, placements or {})
+    return Verdict(
+        suite=suite_name,
+        pick=pick.name if pick else None,
+        provisional=pick is not None and (pick.outdated or side == Side.OPEN or not _proven(pick)),
+        candidates=tuple(candidates),
+        side=side,
+        ordered_by="size" if _all_sized(candidates) else "cost",
+        safer=next((one.name for one in qualified if _proven(one) or (one.chance or 0) >= 0.5), None),
+        nearest=leader.name if leader and not pick else None,
+        ceilings=suite.ceilings,
+        sealed_cases=_scored_cases(candidates, evidence, Side.SEALED),
+        open_cases=_scored_cases(candidates, evidence, Side.OPEN),
+        waiting_cases=sum(case.waiting for case in evidence.cases.values()),
+        measured_at=min((one.measured_at for one in measured or candidates if one.measured_at), default=None),
+        comparisons=tuple(compare(leader, one, evidence, side) for one in measured if leader and one is not leader),
+        slices=tuple(slices.values()),
+        losses=losses(slices, measured, pick, evidence),
+        flips=tuple(flips(measured, evidence, side)),
+        rank_reversals=tuple(rank_reversals(measured, evidence, side)),
+    )
+
+
+def smallest_first(candidates: Sequence[CandidateVerdict]) -> list[CandidateVerdict]:
+    """By size where all have one, otherwise by cost. An unknown cost is never the cheapest."""
+    by_size = _all_sized(candidates)
+
+    def rank(candidate: CandidateVerdict) -> tuple[float, float]:
+        size, cost = candidate.size or inf, inf if candidate.cost_per_case is None else candidate.cost_per_case
+        return (size, cost) if by_size else (cost, size)
+
+    return sorted(candidates, key=rank)
+
+
+def _all_sized(candidates: Sequence[CandidateVerdict]) -> bool:
+    return all(candidate.size for candidate in candidates)
+
+
+def _proven(candidate: CandidateVerdict) -> bool:
+    return all(figures.verdict == Standing.PASS for figures in candidate.capabilities.values())
+
+
+def _distance_from_bars(candidate: CandidateVerdict) -> tuple[bool, float, int]:
+    """A critical failure is further than any shortfall."""
+    bars = candidate.capabilities.values()
+    shortfall = sum(figures.bar - (figures.score or 0) for figures in bars if not figures.meets_bar)
+    return candidate.ruled_out, round(shortfall, 9), sum(figures.failures for figures in bars)
+
+
+def _scored_cases(candidates: Sequence[CandidateVerdict], evidence: Evidence, side: Side) -> int:
+    scored = (
+        evidence.case_means(candidate.name, title, side)
+        for candidate in candidates
+        for title, figures in candidate.capabilities.items()
+        if figures.cases or figures.open_cases
+    )
+    return len(set[str]().union(*scored))
