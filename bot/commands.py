@@ -52,7 +52,9 @@ def with_sharing(answer: Message, command: Incoming) -> Message:
     # A click on a private message does not always say which thread it is in.
     value = json.dumps([" ".join(command.text.split())[:_MAX_WORDS], command.thread], ensure_ascii=False)
     label = "Share in thread" if command.thread else "Share with channel"
-    return replace(answer, blocks=[*answer.body, actions(button(label, "share", value))])
+    body = answer.body
+    beside = body.pop()["elements"][:24] if body[-1]["type"] == "actions" else []
+    return replace(answer, blocks=[*body, actions(*beside, button(label, "share", value))])
 
 
 def ask_for_suite(unclear: UnclearSuite, name: str, words: str, features: Feature, config: Config) -> Message:

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.team import adder, sums
+from vault.verdicts import verdict
 
 
 @pytest.fixture
@@ -33,12 +34,19 @@ def test_the_answer_gives_the_pick_and_its_evidence_privately_until_shared(suite
     slack.repeat()
     (shared,) = slack.api.messages
     assert shared.text.startswith("Use mid for payslips.")
-    assert (shared.only_for, shared.buttons) == (None, {})
+    assert (shared.only_for, list(shared.buttons)) == (None, ["Breakdown"])
     assert "Shared by @U9" in shared.text
 
     home = asker.home()
     assert "Use mid for payslips." in home.text
-    assert "100% (54–100)" in asker.click(home, "Details").text
+    assert "100% (54–100)" in asker.click(home, "Evidence").text
+
+
+def test_a_warning_stands_straight_under_the_headline_and_at_home(slack, monkeypatch):
+    monkeypatch.setattr("bot.features.which.verdict", lambda *asked: verdict(*asked).adding(warnings=["It fell."]))
+    asker = slack.person("U9")
+    assert asker.command("payslips").text.splitlines()[1] == "⚠ It fell."
+    assert "⚠ It fell." in asker.home().text
 
 
 def test_a_mention_in_a_thread_is_answered_and_shared_in_that_thread(slack):
