@@ -1,14 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
+PYTEST := $(BIN)/python -m pytest -n auto --maxprocesses 4
+COMPILE := uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
 
-.PHONY: install demo test lint requirements
+.PHONY: install demo test test-postgres lint check-wheel requirements
 
 install: $(READY)
 
-$(READY): requirements.txt pyproject.toml
+$(READY): requirements.txt requirements-dev.txt pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --require-hashes -r requirements.txt
+	$(BIN)/python -m pip install --quiet --require-hashes -r requirements.txt -r requirements-dev.txt
 	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation --editable .
 	touch $@
 
@@ -16,7 +18,11 @@ demo: $(READY)
 	$(BIN)/heldout demo
 
 test: $(READY)
-	$(BIN)/python -m pytest -n auto --maxprocesses 4
+	$(PYTEST)
+
+# Needs PostgreSQL's server programs. The tests start a throwaway server of their own.
+test-postgres: $(READY)
+	HELDOUT_TEST_POSTGRES=1 $(PYTEST) tests/vault tests/jobs tests/leaks tests/bot/test_courier.py
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -24,7 +30,16 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# Installs the wheel with only its own requirements, and runs the demo outside the checkout.
+check-wheel: $(READY)
+	scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT \
+		&& $(BIN)/python -m pip wheel --quiet --no-deps --no-build-isolation --wheel-dir "$$scratch" . \
+		&& $(PYTHON) -m venv "$$scratch/venv" \
+		&& "$$scratch/venv/bin/pip" install --quiet --require-hashes -r requirements.txt \
+		&& "$$scratch/venv/bin/pip" install --quiet --no-index "$$scratch"/heldout-*.whl \
+		&& cd "$$scratch" && venv/bin/heldout demo
+
 # Needs uv. Run it after changing the dependencies in pyproject.toml.
 requirements:
-	uv pip compile pyproject.toml --quiet --extra dev --universal --python-version 3.11 \
-		--generate-hashes --no-header --no-annotate --output-file requirements.txt
+	$(COMPILE) pyproject.toml --output-file requirements.txt
+	$(COMPILE) --group dev --constraint requirements.txt --output-file requirements-dev.txt

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from heldout.config import Config, load_config
+from heldout.errors import BadInput
 
 if TYPE_CHECKING:
     from jobs.workspace import Workspace
@@ -27,7 +28,20 @@ def database_url() -> str:
     return os.environ.get("HELDOUT_DATABASE_URL") or f"sqlite:///{folder() / 'heldout.db'}"
 
 
+def service_url() -> str:
+    return os.environ.get("HELDOUT_URL", "").strip()
+
+
+def refuse_on_a_laptop() -> None:
+    if service_url() and not keyring_path().exists():
+        raise BadInput(
+            "This command runs on the service's host, where the keyring is. "
+            "Ask a custodian, or unset HELDOUT_URL to use a vault of your own."
+        )
+
+
 def config() -> Config:
+    refuse_on_a_laptop()
     return load_config(config_path())
 
 
@@ -35,6 +49,7 @@ def open_workspace() -> "Workspace":
     from jobs.workspace import Workspace
     from vault.store import Vault
 
+    refuse_on_a_laptop()
     return Workspace(config_path(), Vault(database_url(), keyring_path()), os.environ)
 
 

@@ -6,8 +6,9 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from app.terminal import note, print_json, progress, say, show_table
+from app.terminal import note, print_json, progress, say, show_table, warn
 from app.verdict_view import show_verdict
+from heldout import checks
 from heldout.errors import BadInput, CouldNotMeasure, Refused
 from heldout.run import Run, Status
 from heldout.verdict import Verdict
@@ -24,6 +25,8 @@ from vault.verdicts import verdict
 def refuse_obstacles(workspace: Workspace, planned: Planned) -> None:
     if blocked := obstacles(workspace, *planned):
         raise BadInput(f"Nothing was run: {'. Also, '.join(dict.fromkeys(blocked.values()))}.")
+    for warning in checks.warnings(planned.run.definition, workspace.config):
+        warn(warning)
 
 
 def run_here(workspace: Workspace, planned: Planned) -> Run:

@@ -8,30 +8,19 @@ from contextlib import asynccontextmanager
 
 from aiohttp import web
 
+from app.api import server as api
+from app.monitoring import monitored_app
 from bot import connection
-from heldout.errors import BadInput, StorageUnavailable
+from heldout.errors import BadInput
 from jobs.engine import Engine
 from jobs.workspace import Workspace
-from vault.workers import live_workers
 
 log = logging.getLogger(__name__)
 
 
-def health_app(workspace: Workspace) -> web.Application:
-    async def healthz(_: web.Request) -> web.Response:
-        try:
-            await asyncio.to_thread(live_workers, workspace.vault)
-        except StorageUnavailable:
-            return web.json_response({"status": "database unavailable"}, status=503)
-        return web.json_response({"status": "ok"})
-
-    web_app = web.Application()
-    web_app.router.add_get("/healthz", healthz)
-    return web_app
-
-
 def service_app(workspace: Workspace) -> web.Application:
-    web_app = health_app(workspace)
+    web_app = monitored_app(workspace)
+    api.attach(web_app, workspace)
     if not connection.attach(web_app, workspace, workspace.environ):
         log.info("Slack's variables are not set, so posts wait in the outbox.")
     return web_app

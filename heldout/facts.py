@@ -16,6 +16,8 @@ class CaseFacts(Confidential):
     variables: tuple[str, ...] = ()  # the names that a prompt may use
     media_types: tuple[str, ...] = ()  # one per attachment
     rephrasings: int = 0
+    rubric_points: int = 0
+    model_labelled: bool = False  # some of its rubric was drafted by a model, and approved by no person
     anonymised: bool
     added_at: datetime
     waiting: bool = False  # sealed after a score was out, and not run until it is one of a batch

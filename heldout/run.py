@@ -40,7 +40,7 @@ class Setup(Confidential):
         judging = (judges, suite.judge_repeats) if judges else None
         return cls(
             model=digest(model.identity),
-            asking=digest(suite.prompt, suite.system, model.parameters),
+            asking=digest(suite.prompt, suite.system, model.parameters, suite.seal.canary),
             scoring={
                 name: digest(capability.method, suite.locale, judging if capability.may_be_judged else None)
                 for name, capability in suite.capabilities.items()

@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from statistics import fmean
+from statistics import fmean, median
 from typing import NamedTuple
 
-from heldout.config import Capability
+from heldout.config import Capability, Suite
 from heldout.evidence import too_many_missing
 from heldout.result import Outcome, Result
 from heldout.run import Call
@@ -19,6 +19,7 @@ class Progress(NamedTuple):
     size: float | None
     results: Sequence[Result]
     remaining: Sequence[Call]  # sealed cases first
+    ruled_out: bool = False  # by a confirmed critical failure in an earlier run
 
 
 class Step(NamedTuple):
@@ -26,19 +27,17 @@ class Step(NamedTuple):
     calls: dict[str, Sequence[Call]]  # none when the shortlist is done
 
 
-def next_step(
-    candidates: Mapping[str, Progress], capabilities: Mapping[str, Capability], sealed: Collection[str]
-) -> Step:
+def next_step(candidates: Mapping[str, Progress], suite: Suite, sealed: Collection[str]) -> Step:
     """Smallest first. A candidate is dropped only when no remaining answers could make it the pick."""
     by_size = all(progress.size for progress in candidates.values())
     dropped: dict[str, str] = {}
     good_enough: list[Progress] = []
     for name, progress in sorted(candidates.items(), key=lambda item: (item[1].size or 0) if by_size else 0):
         missed = next(
-            (title for title, bar in capabilities.items() if _out_of_reach(title, bar, progress, sealed)), None
+            (title for title, bar in suite.capabilities.items() if _out_of_reach(title, bar, progress, sealed)), None
         )
         if not progress.remaining:
-            good_enough += [progress] if not missed and _measured(progress, capabilities, sealed) else []
+            good_enough += [progress] if not missed and _usable(progress, suite, sealed) else []
         elif missed:
             dropped[name] = f"the shortlist dropped it once it could not meet the bar for {missed}"
         elif any(_beats(rival, progress, by_size=by_size) for rival in good_enough):
@@ -63,14 +62,18 @@ def _out_of_reach(title: str, capability: Capability, progress: Progress, sealed
     return bool(at_best) and fmean(at_best) < capability.level - ROUNDING
 
 
-def _measured(progress: Progress, titles: Collection[str], sealed: Collection[str]) -> bool:
+def _usable(progress: Progress, suite: Suite, sealed: Collection[str]) -> bool:
+    """Whether a finished candidate that missed no bar has a verdict, and nothing else stands in its way."""
     results = [result for result in progress.results if not result.is_variant]
-    for title in titles:
+    for title in suite.capabilities:
         asked = [result for result in results if title in result.scores or result.outcome == Outcome.FAILED]
         scored = [result.case_id for result in asked if result.scores.get(title) is not None]
         if too_many_missing(len(asked) - len(scored), len(asked)) or not any(case in sealed for case in scored):
             return False
-    return True
+    costs = [result.cost for result in results if result.cost is not None]
+    latencies = [result.latency for result in results if result.latency is not None]
+    cost, latency = fmean(costs) if costs else None, median(latencies) if latencies else None
+    return not progress.ruled_out and not suite.ceilings.exceeded_by(cost, latency)
 
 
 def _beats(finished: Progress, other: Progress, *, by_size: bool) -> bool:

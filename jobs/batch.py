@@ -15,7 +15,7 @@ from jobs.calling import lasting_fault
 from jobs.recording import patiently
 from jobs.scoring import score
 from jobs.worker import Worker
-from vault import gate, runs
+from vault import canary, gate, runs
 from vault.exposures import Viewer
 
 _FAILURES_IN_A_ROW = 8
@@ -43,6 +43,7 @@ class _Batch:
     planned_calls: int
     cases: dict[str, Case]
     revisions: dict[str, int]
+    systems: dict[str, str]
     imported: dict[str, Reply]
     lane: _Lane = field(init=False)
 
@@ -76,7 +77,7 @@ class _Batch:
             absent = Reply(outcome=Outcome.FAILED, error="no output in the file")
             return self.imported.get(result_id(self.run.id, self.candidate, *call), absent)
         suite = self.run.definition
-        messages = render((suite.prompt, *suite.rewordings)[call.wording], case, suite.system)
+        messages = render((suite.prompt, *suite.rewordings)[call.wording], case, self.systems[call.case_id])
         reply = await self.worker.caller.ask_as_configured(self.candidate, self.model, messages)
         self._watch_for_outage(reply)
         return reply
@@ -140,4 +141,6 @@ def _open_batch(worker: Worker, run: Run, candidate: str, calls: Sequence[Call],
     cases = gate.read_cases(vault, revisions, access).unseal()
     result_ids = [result_id(run.id, candidate, *call) for call in calls]
     replies = gate.read_imported(vault, result_ids, access).unseal() if imported else {}
-    return _Batch(worker, run, candidate, planned_calls, cases, revisions, replies)
+    return _Batch(
+        worker, run, candidate, planned_calls, cases, revisions, canary.system_messages(vault, run, cases), replies
+    )

@@ -14,6 +14,7 @@ import aiohttp
 from heldout.config import Model
 from heldout.prompt import ChatMessage
 from heldout.result import Outcome, Reply
+from jobs import metrics
 from jobs.apps import ask_app
 from jobs.failure import TIMED_OUT, CallFailed
 from jobs.limits import Allowance
@@ -51,8 +52,10 @@ class Caller:
         while True:
             try:
                 async with self._allowance(name, model).slot(model):
+                    metrics.CALLS.labels(name).inc()
                     return await self._attempt(model, messages, api_key)
             except CallFailed as failure:
+                metrics.CALL_FAILURES.labels(name).inc(failure.worth_retrying)
                 if not failure.worth_retrying or retries == model.retries:
                     return Reply(outcome=Outcome.FAILED, error=failure.code)
                 backoff = _FIRST_PAUSE_SECONDS * 2**retries * random.uniform(0.5, 1)
@@ -115,7 +118,7 @@ def tidied(reply: Reply, model: Model, latency: float | None) -> Reply:
 def lasting_fault(name: str, model: Model, reply: Reply) -> str | None:
     """Why no further call would fare better, as a clause."""
     if reply.error == _NO_KEY:
-        return f"{model.api_key_env} is not set for {name}"
+        return f"{model.api_key_env} is not set where {name} is called from; set it"
     if reply.error.endswith(" 401"):
         remedy = f"check {model.api_key_env}" if model.api_key_env else "name its variable in `api_key_env`"
         return f"the key for {name} was refused ({reply.error}); {remedy}"

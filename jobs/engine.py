@@ -9,6 +9,7 @@ from typing import Self
 
 from heldout.errors import HeldoutError, StorageUnavailable
 from heldout.run import Run, Status
+from jobs import metrics
 from jobs.follow_ups import follow_up
 from jobs.recording import patiently
 from jobs.steering import Steering
@@ -44,7 +45,7 @@ class Engine:
     def finish(self, run_id: str, on_progress: Callable[[int, int], None] | None = None) -> Run:
         """Steers the run to its end, or waits for the worker that does. A run that cannot go on is paused."""
         tick = self._progress_reporter(run_id, on_progress) if on_progress else lambda: None
-        while not self.worker.stopping.is_set() and patiently(lambda: workers.is_pending(self._vault, run_id)):
+        while not self.worker.stopping.is_set() and run_id in patiently(lambda: workers.pending_runs(self._vault)):
             if patiently(lambda: workers.claim_run(self._vault, run_id, self.worker.id)):
                 self._steer(run_id, tick)
             else:
@@ -64,10 +65,12 @@ class Engine:
             raise
         except Exception as error:
             reason = str(error) if isinstance(error, HeldoutError) else f"It met an unexpected {type(error).__name__}."
-            runs.set_status(self._vault, run_id, Status.PAUSED, reason)
+            paused = runs.set_status(self._vault, run_id, Status.PAUSED, reason)
+            metrics.RUNS.labels(paused.suite, paused.purpose, paused.status).inc()
             raise
         run = patiently(lambda: runs.load_run(self._vault, run_id))
         if run.status == Status.COMPLETE:
+            metrics.RUNS.labels(run.suite, run.purpose, run.status).inc()
             log.info("Run complete: run=%s suite=%s purpose=%s", run.id, run.suite, run.purpose)
             patiently(lambda: follow_up(self.worker, run))
             patiently(lambda: workers.end_claim(self._vault, run_id))

@@ -55,8 +55,9 @@ def _candidate(workspace: Workspace, planned: Planned, name: str, last: Candidat
     attached = sum(len(case.media_types) for case in cases) / len(cases) * _TOKENS_PER_ATTACHMENT
     answer = min(model.max_tokens or _ANSWER_TOKENS, _ANSWER_TOKENS)
     per_call = _price(model, text + attached + len(suite.system + suite.prompt) / _CHARACTERS_PER_TOKEN, answer)
-    judged = sum(capability.may_be_judged for capability in suite.capabilities.values()) * suite.judge_repeats
-    judges = map(workspace.config.model, suite.judges)
+    points = sum(case.rubric_points or 1 for case in cases) / len(cases)
+    judged = sum(1 if one.check == "meaning" else points for one in suite.capabilities.values() if one.may_be_judged)
+    judges = map(workspace.config.model, suite.judges[:1] * suite.judge_repeats + suite.judges[1:])
     per_judging = _total([_price(judge, text + answer + _JUDGE_INSTRUCTION_TOKENS, _ANSWER_TOKENS) for judge in judges])
     return CandidateEstimate(
         name=name,
@@ -76,7 +77,7 @@ def _price(model: Model, input_tokens: float, output_tokens: float) -> float | N
     return input_tokens * row["input_cost_per_token"] + output_tokens * row.get("output_cost_per_token", 0)
 
 
-def _times(cost: float | None, calls: int) -> float | None:
+def _times(cost: float | None, calls: float) -> float | None:
     return None if cost is None else cost * calls
 
 

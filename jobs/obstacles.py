@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from heldout.case import Side
 from heldout.config import Model
 from heldout.facts import CaseFacts
 from heldout.run import Run
@@ -15,9 +16,11 @@ def obstacles(workspace: Workspace, run: Run, cases: Sequence[CaseFacts]) -> dic
     """By candidate, as a clause with its remedy. This loads litellm."""
     media_types = {media_type for case in cases for media_type in case.media_types}
     judging = [problem for judge in run.definition.judges for problem in model_problems(workspace, judge)]
+    sealed = any(case.side == Side.SEALED for case in cases)
     found = {}
     for name in run.in_play:
-        if problems := [*model_problems(workspace, name, media_types), *judging]:
+        barred = _objections(workspace, run, name) if sealed else []
+        if problems := [*model_problems(workspace, name, media_types), *judging, *barred]:
             found[name] = problems[0]
     return found
 
@@ -54,6 +57,12 @@ def listed(model: Model) -> dict[str, float | bool]:
     from jobs.providers import known_to_litellm
 
     return known_to_litellm(model.model)
+
+
+def _objections(workspace: Workspace, run: Run, candidate: str) -> list[str]:
+    models, seal = workspace.config.models, run.definition.seal
+    names = [name for name in (candidate, *run.definition.judges) if name in models]
+    return [objection for name in names if (objection := seal.objection(name, models[name]))]
 
 
 def _provider_problems(name: str, model: Model, litellm_name: str) -> Iterator[str]:

@@ -12,7 +12,7 @@ from heldout.prompt import unfilled, variables_in
 from heldout.run import Purpose, Run, Setup, Status
 from heldout.wording import count, listed
 from jobs.workspace import Workspace
-from vault import runs
+from vault import ration, runs
 from vault.census import active_cases
 from vault.store import Writing
 
@@ -65,6 +65,7 @@ def begin(writing: Writing, planned: Planned, worker: str | None = None) -> Run:
     """Beginning the same id again gives the run that has it, so a tick or a click asks once."""
     if existing := runs.find_run(writing, planned.run.id):
         return existing
+    ration.charge(writing, planned.run, planned.cases)
     return runs.begin_run(writing, planned.run, (case.id for case in planned.cases), worker)
 
 

@@ -79,7 +79,7 @@ class Steering:
         config = self._workspace.config
         progress = {name: Progress(config.model(name).size, results[name], calls) for name, calls in wave.items()}
         sealed = {case.id for case in cases if case.side == Side.SEALED}
-        step = next_step(progress, run.definition.capabilities, sealed)
+        step = next_step(progress, run.definition, sealed)
         if step.dropped:
             runs.set_aside(self._vault, run.id, stopped={}, dropped=step.dropped)
         return step.calls

@@ -53,6 +53,7 @@ class Workflows:
     def __init__(self, worker: Worker) -> None:
         self.worker = worker
         self.batch_ended = threading.Event()
+        self.performing: set[int] = set()  # the threads that are inside a batch
         self._vault = worker.workspace.vault
         self._shared = self._vault.file is None
 
@@ -68,6 +69,9 @@ class Workflows:
             "application_version": "1",
             "serializer": _Json(),
             "log_level": "CRITICAL",
+            # No workflow waits for a message, and shutting down waits out this interval.
+            "use_listen_notify": False,
+            "notification_listener_polling_interval_sec": 0.05,
         }
         with plain_errors():
             DBOS(config=config)
@@ -79,7 +83,7 @@ class Workflows:
     def shut_down(self) -> None:
         """Calls in flight get a while to land."""
         if Workflows.current is self:
-            DBOS.destroy(workflow_completion_timeout_sec=_GRACE_SECONDS)
+            DBOS.destroy(workflow_completion_timeout_sec=_GRACE_SECONDS if self.performing else 0)
             Workflows.current = None
 
     def capacity(self) -> int:
@@ -126,10 +130,14 @@ class Workflows:
 
 @DBOS.workflow(name="batch")
 def _batch(run_id: str, candidate: str, calls: list[list[Any]], planned_calls: int) -> list[str] | None:
-    fault = _perform(run_id, candidate, calls, planned_calls)
-    if Workflows.current:
-        Workflows.current.batch_ended.set()
-    return fault
+    workflows = Workflows.current
+    assert workflows
+    workflows.performing.add(threading.get_ident())
+    try:
+        return _perform(run_id, candidate, calls, planned_calls)
+    finally:
+        workflows.performing.discard(threading.get_ident())
+        workflows.batch_ended.set()
 
 
 @DBOS.step(name="perform batch")

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-pytest_plugins = [f"tests.support.{name}" for name in ("databases", "leaks", "slack", "team")]
+pytest_plugins = [f"tests.support.{name}" for name in ("api", "databases", "leaks", "slack", "team")]
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 

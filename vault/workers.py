@@ -20,7 +20,9 @@ SILENCE_SECONDS = 20
 def beat(vault: Vault, worker: str) -> None:
     with vault.write() as writing:
         row = {"id": worker, "host": socket.gethostname(), "pid": os.getpid(), "seen_at": time.time()}
-        writing.connection.execute(writing.upsert(WorkerRow).values(row).on_conflict_do_update(["id"], set_=row))
+        writing.connection.execute(
+            writing.upsert(WorkerRow).values(row).on_conflict_do_update(index_elements=["id"], set_=row)
+        )
         alive = _alive(writing)
         writing.connection.execute(delete(WorkerRow).where(col(WorkerRow.id).not_in(alive)))
         writing.connection.execute(delete(LeaseRow).where(col(LeaseRow.worker).not_in(alive)))
@@ -42,9 +44,9 @@ def claimable_runs(vault: Vault, worker: str) -> list[str]:
         return [claim.run_id for claim in reading.connection.execute(select(ClaimRow)) if claim.worker not in rivals]
 
 
-def is_pending(vault: Vault, run_id: str) -> bool:
+def pending_runs(vault: Vault) -> set[str]:
     with vault.read() as reading:
-        return reading.connection.execute(select(ClaimRow).where(col(ClaimRow.run_id) == run_id)).first() is not None
+        return set(reading.connection.scalars(select(col(ClaimRow.run_id))))
 
 
 def claim_run(vault: Vault, run_id: str, worker: str) -> bool:
@@ -73,7 +75,9 @@ def lease_slots(vault: Vault, worker: str, model: str, *, limit: int, wanted: in
         fair = max(even_share, limit - sum(min(other.wanted, even_share) for other in others))
         granted = max(0, min(wanted, fair, limit - sum(other.slots for other in others)))
         row = {"model": model, "worker": worker, "slots": max(granted, holding), "wanted": wanted}
-        upsert = writing.upsert(LeaseRow).values(row).on_conflict_do_update(["model", "worker"], set_=row)
+        upsert = (
+            writing.upsert(LeaseRow).values(row).on_conflict_do_update(index_elements=["model", "worker"], set_=row)
+        )
         writing.connection.execute(upsert)
     return granted
 

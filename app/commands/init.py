@@ -1,10 +1,13 @@
+import os
+from pathlib import Path
+
 import typer
 
 from app.options import AsJson
 
 commands = typer.Typer()
 
-_IGNORED = ("heldout.keyring*", "heldout*.db", "heldout*.db-*")
+_IGNORED = (b"heldout.keyring*", b"heldout*.db", b"heldout*.db-*")
 
 
 @commands.command()
@@ -20,13 +23,11 @@ def init(as_json: AsJson = False) -> None:
     from heldout.errors import BadInput
     from vault.store import Vault, create_vault
 
+    home.refuse_on_a_laptop()
     try:
         home.folder().mkdir(parents=True, exist_ok=True)
-        with (home.folder() / ".gitignore").open("a+", encoding="utf-8", errors="replace") as ignore:
-            ignore.seek(0)
-            present = ignore.read()
-            ignore.write("\n" if present and not present.endswith("\n") else "")
-            ignore.writelines(f"{pattern}\n" for pattern in _IGNORED if pattern not in present.splitlines())
+        if os.access(home.folder(), os.W_OK):  # a deployment may mount its configuration read-only
+            _ignore_secrets(home.folder() / ".gitignore")
         if not home.config_path().exists():
             home.config_path().write_bytes(files("app").joinpath("starter.yaml").read_bytes())
     except OSError as error:
@@ -41,3 +42,9 @@ def init(as_json: AsJson = False) -> None:
         say(f"Next, list your models and a suite in {home.config_path()}, then run `heldout add SUITE FILE`.")
     else:
         say("There is a vault here already. Nothing was changed.")
+
+
+def _ignore_secrets(path: Path) -> None:
+    present = path.read_bytes().splitlines() if path.exists() else []
+    if missing := [pattern for pattern in _IGNORED if pattern not in present]:
+        path.write_bytes(b"\n".join([*present, *missing, b""]))

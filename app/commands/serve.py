@@ -39,7 +39,8 @@ def worker(
     On another machine it needs the same heldout.yaml and keyring, and PostgreSQL in HELDOUT_DATABASE_URL.
     """
     from app import home, logs, service
+    from app.monitoring import monitored_app
 
     logs.configure("info")
     workspace = home.open_workspace()
-    service.serve(workspace, None if port is None else service.health_app(workspace), host, port or 0, concurrency)
+    service.serve(workspace, None if port is None else monitored_app(workspace), host, port or 0, concurrency)

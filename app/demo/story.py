@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from app.demo.scenes import picking
+from app.demo.scenes import contracts, picking
 from app.demo.stage import set_stage
 from app.terminal import say
 
-SCENES = (picking,)
+SCENES = (picking, contracts)
 
 
 def tell(folder: Path, real_models: Sequence[str]) -> None:
     say("Heldout's demo. The cases are invented, and Slack is a stand-in on this machine.", style="bold")
     if not real_models:
-        say("The models small, mid and large are SIMULATED: a few rules each, served on loopback through litellm.")
+        say("Every model is SIMULATED, the judge too: a few rules each, served on loopback through litellm.")
         say("Use `heldout demo --model NAME` for real ones.")
     with set_stage(folder, real_models) as stage:
         for scene in SCENES:

@@ -4,6 +4,7 @@ from pydantic import Field, field_validator
 
 from heldout.config.anonymising import Anonymising
 from heldout.config.capability import DEFAULT_CAPABILITIES, Capability, Locale
+from heldout.config.deciding import Ceilings, Slices
 from heldout.config.drift import Cron, Drift, Zone
 from heldout.config.grading import Grading
 from heldout.config.seal import Seal
@@ -20,6 +21,8 @@ class Suite(Section):
     repeats: int = Field(default=1, ge=1, le=100)
 
     capabilities: dict[str, Capability] = Field(default_factory=lambda: dict(DEFAULT_CAPABILITIES))
+    ceilings: Ceilings = Ceilings()
+    slices: Slices = Slices()
     locale: Locale | None = None
     judge: str | None = None
     second_judge: str | None = None

@@ -1,37 +1,72 @@
-"""A fresh database per test: SQLite, or PostgreSQL where HELDOUT_TEST_POSTGRES holds a server's address."""
+"""A fresh database per test: SQLite, or with HELDOUT_TEST_POSTGRES=1 a throwaway PostgreSQL server."""
 
 import os
-from contextlib import contextmanager
+import shutil
+import socket
+import subprocess
+import tempfile
+from pathlib import Path
 
 import pytest
-from sqlalchemy import make_url
 
 from heldout.digest import new_id
 
-POSTGRES = os.environ.get("HELDOUT_TEST_POSTGRES")
+POSTGRES = bool(os.environ.get("HELDOUT_TEST_POSTGRES"))
 
-needs_postgres = pytest.mark.skipif(not POSTGRES, reason="HELDOUT_TEST_POSTGRES does not name a server")
-needs_sqlite = pytest.mark.skipif(bool(POSTGRES), reason="this looks at SQLite's files")
+needs_postgres = pytest.mark.skipif(not POSTGRES, reason="HELDOUT_TEST_POSTGRES is not set")
+needs_sqlite = pytest.mark.skipif(POSTGRES, reason="this looks at SQLite's files")
 
 
-@contextmanager
-def postgres_database(server=POSTGRES):
-    import psycopg
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
 
-    name = f"heldout_{new_id()}"
-    with psycopg.connect(server, autocommit=True) as admin:
-        admin.execute(f"CREATE DATABASE {name}")
-    try:
-        yield make_url(server).set(database=name).render_as_string(hide_password=False)
-    finally:
-        with psycopg.connect(server, autocommit=True) as admin:
-            admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+class Postgres:
+    def __init__(self):
+        debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+        self.programs = Path(shutil.which("initdb") or debian[-1]).parent
+        self.user = "postgres" if os.geteuid() == 0 else None  # the server refuses to run as root
+        self.folder = tempfile.mkdtemp(prefix="heldout-postgres-")
+        self.port = free_port()
+
+    def __enter__(self):
+        if self.user:
+            shutil.chown(self.folder, self.user)
+        self._do("initdb", "--auth=trust", "--username=heldout", "--encoding=UTF8", "--no-sync")
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.crash()
+        shutil.rmtree(self.folder)
+
+    def start(self):
+        options = f"-p {self.port} -k {self.folder} -h 127.0.0.1 -N 200"
+        self._do("pg_ctl", "start", "--wait", "--log", f"{self.folder}/log", "-o", options)
+
+    def crash(self):
+        self._do("pg_ctl", "stop", "--mode=immediate")
+
+    def new_database(self):
+        import psycopg
+
+        name, server = f"heldout_{new_id()}", f"postgresql://heldout@127.0.0.1:{self.port}"
+        with psycopg.connect(f"{server}/postgres", autocommit=True) as admin:
+            admin.execute(f"CREATE DATABASE {name}")
+        return f"{server}/{name}"
+
+    def _do(self, program, *arguments):
+        command = [self.programs / program, "-D", self.folder, *arguments]
+        subprocess.run(command, check=True, user=self.user, cwd=self.folder, stdout=subprocess.DEVNULL)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as server:
+        yield server
 
 
 @pytest.fixture
-def database_url(home):
-    if POSTGRES:
-        with postgres_database() as url:
-            yield url
-    else:
-        yield f"sqlite:///{home / 'heldout.db'}"
+def database_url(home, request):
+    return request.getfixturevalue("postgres").new_database() if POSTGRES else f"sqlite:///{home / 'heldout.db'}"

@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -32,6 +33,7 @@ class Ran:
 
     @property
     def json(self):
+        assert self.out, self.err
         return json.loads(self.out)
 
 
@@ -46,6 +48,14 @@ class Clock:
 
     def advance(self, **duration):
         self.time = self() + timedelta(**duration)
+
+
+def until(look, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (found := look()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return found
 
 
 def sums(count, start=0, **more):

@@ -1,0 +1,128 @@
+"""Checking an installation part by part. No case is read, and each model is asked one made-up question."""
+
+import asyncio
+import stat
+import urllib.request
+from collections.abc import Iterator
+from pathlib import Path
+
+from app import home
+from bot.diagnosis import Finding, diagnose
+from heldout.config import Config
+from heldout.errors import HeldoutError
+from heldout.result import Outcome
+from heldout.wording import count, seconds
+from jobs.calling import lasting_fault
+from jobs.obstacles import has_price, model_problems
+from jobs.worker import Worker
+from jobs.workspace import Workspace
+from vault.census import census
+from vault.keyring import Keyring
+from vault.outbox import backlog
+from vault.store import Vault
+
+_QUESTION = [{"role": "user", "content": "Reply with the word OK."}]
+
+
+def examine(environ: dict[str, str]) -> Iterator[Finding]:
+    config = None
+    try:
+        config = home.config()
+        yield Finding("Configuration", f"{count(len(config.models), 'model')}, {count(len(config.suites), 'suite')}.")
+    except HeldoutError as error:
+        yield _failed("Configuration", error)
+
+    keyring = _keyring(home.keyring_path())
+    yield keyring
+    vault = None
+    try:
+        if not keyring.fix or home.keyring_path().exists():
+            vault = Vault(home.database_url(), home.keyring_path())
+            with vault.write():
+                yield Finding("Database", f"{'SQLite' if vault.file else 'PostgreSQL'}, writable and up to date.")
+    except HeldoutError as error:
+        vault = None
+        yield _failed("Database", error)
+
+    if config and vault:
+        workspace = Workspace(home.config_path(), vault, environ)
+        yield from _suites(workspace)
+        yield from _models(workspace)
+        if warning := backlog(vault).warning:
+            yield _failed("Outbox", warning)
+    if config:
+        yield _public_url(config)
+        yield from diagnose(config.slack, environ)
+
+
+def _failed(subject: str, cause_and_remedy: object) -> Finding:
+    cause, _, remedy = str(cause_and_remedy).rpartition(". ")
+    return Finding(subject, f"{cause}.", remedy) if cause else Finding(subject, remedy, "Correct it, and check again.")
+
+
+def _keyring(path: Path) -> Finding:
+    try:
+        Keyring.load(path)
+    except HeldoutError as error:
+        return _failed("Keyring", error)
+    mode = stat.S_IMODE(path.stat().st_mode)
+    if mode & (stat.S_IRWXG | stat.S_IRWXO):
+        return Finding("Keyring", f"Others can reach it (mode {mode:o}).", f"Run `chmod 600 {path}`.")
+    return Finding("Keyring", "Readable by its owner alone.")
+
+
+def _suites(workspace: Workspace) -> Iterator[Finding]:
+    for name, suite in workspace.config.suites.items():
+        cases, subject = census(workspace.vault, name), f"Suite {name}"
+        if not suite.candidates:
+            yield Finding(subject, "It has no candidates.", "List some under `candidates`.")
+        elif cases.open and not cases.sealed:
+            yield Finding(
+                subject, "No case is sealed, so it can give no verdict.", "Raise `sealed_share`, and add cases."
+            )
+        else:
+            yield Finding(subject, f"{cases.sealed:,} sealed and {cases.open:,} open cases.")
+
+
+def _models(workspace: Workspace) -> list[Finding]:
+    problems = {name: next(model_problems(workspace, name), None) for name in workspace.config.models}
+
+    async def ask_all(worker: Worker) -> list[Finding]:
+        return await asyncio.gather(*(_model(worker, name, problem) for name, problem in problems.items()))
+
+    with Worker(workspace) as worker:
+        return worker.wait(ask_all(worker))
+
+
+async def _model(worker: Worker, name: str, problem: str | None) -> Finding:
+    model, subject = worker.workspace.config.model(name), f"Model {name}"
+    if model.imported:
+        return Finding(subject, "Its outputs are imported from a file.")
+    if not problem:
+        reply = await worker.caller.ask_as_configured(name, model.model_copy(update={"retries": 0}), _QUESTION)
+        if reply.outcome != Outcome.FAILED:
+            unpriced = "" if has_price(model) else " Its price is unknown; `price` would give it one."
+            return Finding(subject, f"Answered in {seconds(reply.latency)}.{unpriced}")
+        problem = (
+            lasting_fault(name, model, reply) or f"the call failed ({reply.error}); check its address and settings"
+        )
+    cause, _, remedy = problem.rpartition("; ")
+    return Finding(subject, f"Cannot be used: {cause}.", f"{remedy[0].upper()}{remedy[1:]}.")
+
+
+def _public_url(config: Config) -> Finding:
+    if not config.public_url:
+        return Finding("public_url", "Not set, so graders open scans with `heldout grade`.")
+    try:
+        with urllib.request.urlopen(f"{config.public_url.rstrip('/')}/healthz", timeout=10) as response:
+            is_ours = b'"status": "ok"' in response.read(1000)
+    except (OSError, ValueError) as error:
+        fix = "Start `heldout serve`, and point that address at it."
+        return Finding("public_url", f"{config.public_url} does not answer ({error}).", fix)
+    if not is_ours:
+        return Finding("public_url", "Something other than Heldout answers there.", "Point it at `heldout serve`.")
+    if config.public_url.startswith("http://") and not config.public_url.startswith(
+        ("http://127.", "http://localhost")
+    ):
+        return Finding("public_url", "Scans would travel unencrypted.", "Put the service behind HTTPS.")
+    return Finding("public_url", "It reaches the service.")

@@ -1,0 +1,23 @@
+"""Default litellm.acompletion and nothing else: python litellm_alone.py URL CALLS CONCURRENCY"""
+
+import asyncio
+import os
+import sys
+
+os.environ.update(LITELLM_LOCAL_MODEL_COST_MAP="True", LITELLM_OFFLINE_MODE="true", LITELLM_MODE="PRODUCTION")
+
+import litellm
+
+
+async def main(url, calls, concurrency):
+    numbers = iter(range(calls))
+
+    async def caller():
+        for n in numbers:
+            messages = [{"role": "user", "content": f"What is {n} + 1000?"}]
+            await litellm.acompletion(model="openai/m", api_base=url, api_key="none", messages=messages)
+
+    await asyncio.gather(*(caller() for _ in range(concurrency)))
+
+
+asyncio.run(main(sys.argv[1], int(sys.argv[2]), int(sys.argv[3])))

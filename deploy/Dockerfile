@@ -1,0 +1,28 @@
+# Build from the repository's root: docker build -f deploy/Dockerfile -t heldout .
+FROM python:3.11-slim-bookworm AS build
+
+ENV HELDOUT_CACHE=/opt/heldout/cache PATH=/opt/heldout/bin:$PATH PIP_NO_CACHE_DIR=1
+WORKDIR /source
+COPY requirements.txt .
+RUN python -m venv /opt/heldout && pip install --require-hashes -r requirements.txt
+COPY . .
+# Anonymising one line fetches and converts the name model, so the container never needs the model hub.
+RUN pip install --no-deps . \
+    && echo '{"input": "Ms Example"}' > /tmp/example.jsonl \
+    && heldout anonymise /tmp/example.jsonl \
+    && chmod -R a+rX /opt/heldout
+
+FROM python:3.11-slim-bookworm
+
+ENV HELDOUT_CACHE=/opt/heldout/cache PATH=/opt/heldout/bin:$PATH MPLCONFIGDIR=/tmp/matplotlib \
+    HELDOUT_HOME=/var/lib/heldout HELDOUT_KEYRING=/var/lib/heldout-keys/heldout.keyring
+RUN useradd --uid 10001 --home-dir /var/lib/heldout heldout \
+    && install -d -o heldout -m 700 /var/lib/heldout /var/lib/heldout-keys
+COPY --from=build /opt/heldout /opt/heldout
+USER 10001
+WORKDIR /var/lib/heldout
+EXPOSE 8080
+HEALTHCHECK --interval=30s --timeout=10s --start-period=60s \
+    CMD ["python", "-c", "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8080/healthz', timeout=8)"]
+ENTRYPOINT ["heldout"]
+CMD ["serve", "--host", "0.0.0.0"]

@@ -1,0 +1,163 @@
+"""Kills, signals, a full disk and a database that goes away. No result may be lost or doubled."""
+
+import asyncio
+import base64
+import pickle
+import signal
+import sqlite3
+import threading
+import time
+from collections import Counter
+
+import pytest
+from sqlalchemy import event, text
+
+from heldout.run import Status
+from jobs.planning import plan_run, request
+from tests.support.databases import needs_postgres, needs_sqlite
+from tests.support.team import adder, number_in, sums, until
+from vault.runs import count_results, load_run, runs_of
+
+
+class Stalling:
+    """A simulated model that answers so many calls, then holds the rest until it is released."""
+
+    def __init__(self, answers):
+        self.answers, self.asked, self.held = answers, Counter(), 0
+
+    async def __call__(self, messages):
+        self.asked[number_in(messages)] += 1
+        position = self.asked.total()
+        self.held += position > self.answers
+        while position > self.answers:
+            await asyncio.sleep(0.01)
+        return adder()(messages)
+
+    def release(self):
+        self.answers = float("inf")
+
+
+def test_after_a_kill_the_same_run_is_finished_and_only_calls_in_flight_are_repeated(team):
+    team.model("m", model := Stalling(answers=10), concurrency=4)
+    team.suite(cases=sums(40))
+    process = team.start("run", "sums")
+    until(lambda: model.held == 4)
+    process.kill()
+    process.wait()
+    model.release()
+
+    ran = team.heldout("run", "sums", "--json")
+
+    (run,) = runs_of(team.vault, "sums")
+    assert (ran.code, ran.json["candidates"][0]["capabilities"]["right"]["cases"]) == (0, 40)
+    assert (count_results(team.vault, run.id), model.asked.total()) == (40, 44)
+
+
+def test_on_sigterm_a_worker_stores_its_calls_in_flight_and_starts_no_more(team):
+    team.model("m", model := Stalling(answers=3), concurrency=2)
+    team.suite(cases=sums(12))
+    run = request(team.workspace, plan_run(team.workspace, "sums", "U1"))
+    worker = team.start("worker")
+    until(lambda: model.held == 2)
+    worker.send_signal(signal.SIGTERM)
+    until(lambda: "Stopping" in worker.log.read_text())
+    time.sleep(0.2)
+    model.release()
+
+    assert (worker.wait(60), count_results(team.vault, run.id)) == (0, 5)
+    assert team.heldout("run", "sums").code == 0
+    assert model.asked.total() == 12
+
+
+@needs_sqlite
+def test_a_full_disk_holds_results_back_until_there_is_room(team):
+    full = threading.Event()
+
+    @event.listens_for(team.vault.engine, "checkout")
+    def limit_size(connection, *_):
+        connection.execute(f"PRAGMA max_page_count = {1 if full.is_set() else 10**9}")
+
+    def filling(messages):
+        if number_in(messages) == 0:
+            full.set()
+            threading.Timer(1, full.clear).start()
+        return f"{adder()(messages)}{' ' * 50_000}"
+
+    refusals = []
+    event.listen(team.vault.engine, "handle_error", lambda context: refusals.append(context.original_exception))
+    team.model("m", filling)
+    team.suite(cases=sums(6))
+
+    run = team.run()
+
+    assert "disk is full" in str(refusals[0])
+    assert (run.status, count_results(team.vault, run.id), len(team.server.requests)) == (Status.COMPLETE, 6, 6)
+
+
+@needs_sqlite
+def test_a_pickle_planted_in_the_queue_is_never_loaded(team):
+    class Planted:
+        def __reduce__(self):
+            return (team.home / "unpickled").touch, ()
+
+    team.model("m", adder())
+    team.suite(cases=sums(1))
+    run = team.run()
+    with sqlite3.connect(team.home / "heldout-queue.db") as queue:
+        planted = base64.b64encode(pickle.dumps(Planted())).decode()
+        for (table,) in queue.execute("SELECT name FROM sqlite_master WHERE name LIKE 'workflow_%' AND type = 'table'"):
+            columns = {row[1] for row in queue.execute(f"PRAGMA table_info({table})")}
+            for column, value in (("output", planted), ("serialization", "py_pickle")):
+                if column in columns:
+                    queue.execute(f"UPDATE {table} SET {column} = ?", [value])
+    from dbos import DBOS
+
+    from jobs.engine import Engine
+
+    with Engine(team.workspace):
+        (workflow,) = DBOS.list_workflows(workflow_id_prefix=run.id)
+    assert workflow.output == planted
+    assert not (team.home / "unpickled").exists()
+
+
+def test_an_altered_case_stops_the_run_with_its_name(team):
+    team.model("m", adder())
+    team.suite(cases=sums(2))
+    altered = team.case_ids()[0]
+    with team.vault.write() as writing:
+        change = text("UPDATE record SET blob = :blob WHERE kind = 'case' AND id = :id")
+        writing.connection.execute(change, {"blob": b"x" * 540, "id": altered})
+    ran = team.heldout("run", "sums")
+    assert (ran.code, ran.out) == (1, "")
+    assert altered in ran.err
+
+
+@needs_postgres
+def test_a_run_rides_out_a_restarted_database(team, postgres):
+    def restarting(messages):
+        if len(team.server.requests) == 5:
+            postgres.crash()
+            threading.Timer(1, postgres.start).start()
+        return adder()(messages)
+
+    team.model("m", restarting, concurrency=2)
+    team.suite(cases=sums(20))
+    run = team.run()
+    assert (run.status, count_results(team.vault, run.id), len(team.server.requests)) == (Status.COMPLETE, 20, 20)
+
+
+@needs_postgres
+@pytest.mark.parametrize("victim", [0, 1])
+def test_two_workers_share_a_run_and_the_survivor_finishes_it(team, victim):
+    team.model("m", model := Stalling(answers=10), concurrency=4)
+    team.suite(cases=sums(150))
+    workers = [team.start("worker", "--concurrency", "2") for _ in range(2)]
+    until(lambda: all("Working" in worker.log.read_text() for worker in workers))
+    run = request(team.workspace, plan_run(team.workspace, "sums", "U1"))
+    until(lambda: model.held == 4)  # more than either may have open
+    workers[victim].kill()
+    workers[victim].wait()
+    model.release()
+
+    until(lambda: load_run(team.vault, run.id).status == Status.COMPLETE)
+    assert (count_results(team.vault, run.id), model.asked.total()) == (150, 152)
