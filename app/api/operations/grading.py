@@ -1,0 +1,165 @@
+from app.api.operation import Caller, Request, operation
+from app.asking import suite_meant
+from heldout.config.slack import Role
+from heldout.errors import BadInput
+from heldout.grading.dispute import Answers, Dispute, State
+from heldout.grading.judge_check import JudgeCheck
+from heldout.grading.progress import asked_for, receipt
+from heldout.grading.sheet import Background, Sheet
+from heldout.grading.staffing import Grader, Staffing
+from heldout.verdict import Summary
+from jobs.grading import acts, references, routine, sheets
+from vault.caveats import judge_check
+from vault.tokens import all_tokens
+
+
+class WhichSuite(Request):
+    suite: str | None = None
+
+
+class WhichQueue(WhichSuite):
+    disagreements: bool = False
+
+
+class WhichDispute(Request):
+    dispute: str
+
+
+class NewGrade(WhichDispute):
+    answers: Answers
+    comment: str = ""
+
+
+class NewReport(WhichDispute):
+    comment: str
+
+
+class WhichCase(Request):
+    suite: str
+    case: str
+
+
+class Correction(WhichCase):
+    revision: int
+    parts: dict[str, str]
+
+
+class NewDispute(WhichCase):
+    candidate: str
+    capability: str | None = None
+
+
+class Listed(Summary):
+    id: str
+    suite: str
+    state: State
+
+
+class Disputes(Summary):
+    disputes: list[Listed]
+    message: str = ""
+
+
+class Graded(Summary):
+    state: State
+    message: str
+    background: Background | None
+
+
+class Corrected(Summary):
+    rescored: int | None  # None while it waits for the judge
+
+
+@operation("grading-queue", Role.GRADER)
+def grading_queue(caller: Caller, asked: WhichQueue) -> Disputes:
+    workspace, grader = caller.workspace, _grader(caller)
+    found: list[Dispute] = []
+    for suite in [suite_meant(asked.suite, workspace.config)] if asked.suite else workspace.config.suites:
+        routine.review_if_due(workspace, suite)  # a team with no service has nothing else to do it
+        if asked.disagreements:
+            found += sheets.disagreements(workspace, grader, suite)
+        else:
+            found += sheets.reported(workspace, grader, suite) + sheets.queue(workspace, grader, suite)
+    return Disputes(disputes=_listed(found))
+
+
+@operation("grading-sheet", Role.GRADER)
+def grading_sheet(caller: Caller, asked: WhichDispute) -> Sheet:
+    return sheets.open_sheet(caller.workspace, _grader(caller), asked.dispute)
+
+
+@operation("grade", Role.GRADER)
+def grade(caller: Caller, given: NewGrade) -> Graded:
+    workspace, grader = caller.workspace, _grader(caller)
+    dispute = acts.submit(workspace, grader, given.dispute, given.answers, given.comment)
+    return Graded(
+        state=dispute.state,
+        message=receipt(dispute, Staffing.of(workspace.config, dispute.suite)),
+        background=sheets.open_sheet(workspace, grader, dispute.id).background,
+    )
+
+
+@operation("skip-grading", Role.GRADER)
+def skip_grading(caller: Caller, asked: WhichDispute) -> None:
+    acts.skip(caller.workspace, _grader(caller), asked.dispute)
+
+
+@operation("report-reference", Role.GRADER)
+def report_reference(caller: Caller, report: NewReport) -> None:
+    references.report(caller.workspace, _grader(caller), report.dispute, report.comment)
+
+
+@operation("keep-reference", Role.CUSTODIAN)
+def keep_reference(caller: Caller, asked: WhichDispute) -> None:
+    references.let_stand(caller.workspace, _grader(caller), asked.dispute)
+
+
+@operation("reference", Role.CUSTODIAN)
+def reference(caller: Caller, asked: WhichCase) -> references.Reference:
+    return references.reference_of(caller.workspace, _grader(caller), _case(caller, asked))
+
+
+@operation("correct", Role.CUSTODIAN)
+def correct(caller: Caller, asked: Correction) -> Corrected:
+    references.correct(
+        caller.workspace, _grader(caller), asked.suite, _case(caller, asked), asked.revision, asked.parts
+    )
+    return Corrected(rescored=routine.rescore_unless_judged(caller.workspace, asked.suite, caller.actor))
+
+
+@operation("dispute", Role.MEMBER)
+def dispute(caller: Caller, asked: NewDispute) -> Disputes:
+    workspace = caller.workspace
+    found = acts.ask_for_dispute(workspace, _grader(caller), asked.suite, asked.case, asked.candidate, asked.capability)
+    return Disputes(disputes=_listed(found), message=asked_for(found, Staffing.of(workspace.config, asked.suite)))
+
+
+@operation("agreement", Role.MEMBER)
+def agreement(caller: Caller, asked: WhichSuite) -> JudgeCheck:
+    config = caller.workspace.config
+    judged = [name for name, suite in config.suites.items() if suite.judges]
+    if not asked.suite and len(judged) != 1:
+        raise BadInput(
+            f"Name a suite: {', '.join(judged)}." if judged else "No suite has a judge. For a table, use --file."
+        )
+    return judge_check(caller.workspace.vault, config, suite_meant(asked.suite, config) if asked.suite else judged[0])
+
+
+def _grader(caller: Caller) -> Grader:
+    """At the host everyone is a custodian, except those whom heldout.yaml gives a lesser role."""
+    workspace, name = caller.workspace, caller.actor
+    slack, now = workspace.config.slack, workspace.now()
+    roles = {
+        token.role for token in all_tokens(workspace.vault) if token.person == name and token.state(now) == "valid"
+    }
+    custodian = caller.holds(Role.CUSTODIAN) and (name in slack.custodians or name not in slack.graders)
+    return Grader(name, custodian, developer=name in slack.developers or Role.DEVELOPER in roles)
+
+
+def _case(caller: Caller, asked: WhichCase) -> str:
+    caller.workspace.config.suite(asked.suite)
+    return acts.find_case(caller.workspace, _grader(caller)._replace(custodian=True), asked.suite, asked.case)
+
+
+def _listed(disputes: list[Dispute]) -> list[Listed]:
+    return [Listed(id=dispute.id, suite=dispute.suite, state=dispute.state) for dispute in disputes]

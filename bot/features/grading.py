@@ -1,0 +1,105 @@
+"""Grading in a modal, and a grader's queue."""
+
+from bot.blocks import Block, actions, button, divider, header, section
+from bot.feature import Feature
+from bot.features.grading_views import READING, TITLE, answers_in, background_blocks, sheet_modal
+from bot.request import Request
+from bot.surfaces import Modal
+from bot.text import markup
+from heldout.config.slack import Role
+from heldout.grading.progress import receipt
+from heldout.grading.staffing import Grader, Staffing
+from heldout.wording import count
+from jobs.grading import acts, sheets
+from vault import scan_links
+
+feature = Feature()
+
+_MOST_LISTED = 5
+
+
+def grader_of(request: Request) -> Grader:
+    return Grader.listed(request.user, request.workspace.config.slack)
+
+
+def dispute_in(request: Request) -> str:
+    """The one that the modal shows."""
+    return request.state.partition(" ")[0]
+
+
+def show_sheet(request: Request, dispute_id: str, page: int = 0, *, reading: bool = False) -> Modal:
+    workspace = request.workspace
+    sheet, scans = sheets.open_sheet(workspace, grader_of(request), dispute_id), None
+    if sheet.attachments and (address := workspace.config.public_url):
+        tokens = scan_links.issue(workspace.vault, dispute_id, len(sheet.attachments), request.user)
+        scans = [f"{address.rstrip('/')}/scans/{token}" for token in tokens]
+    return sheet_modal(sheet, page, scans, reading=reading)
+
+
+@feature.button("grade", Role.GRADER, opens=TITLE)
+def grade(request: Request) -> Modal:
+    return show_sheet(request, request.text)
+
+
+@feature.button("grade_page", Role.GRADER)
+def turn_page(request: Request) -> Modal:
+    return show_sheet(request, dispute_in(request), int(request.text), reading=request.state.endswith(READING))
+
+
+@feature.command("grade", Role.GRADER, example="grade", about="Work through your grading queue", opens=TITLE)
+@feature.button("grade_next", Role.GRADER, opens=TITLE)
+def next_in_queue(request: Request) -> Modal:
+    """Only what the person was asked for, since each sealed case that they open is one more that they have seen."""
+    waiting = sheets.queue(request.workspace, grader_of(request))
+    if waiting and request.user in waiting[0].seats:
+        return show_sheet(request, waiting[0].id)
+    blocks = [section("Nothing is waiting for you.")]
+    if waiting:
+        others = f"{count(len(waiting), 'other output')} could use a grade, if you have the time."
+        blocks.append(section(others, button("Grade one more", "grade", waiting[0].id)))
+    return Modal(TITLE, blocks)
+
+
+@feature.button("grade_skip", Role.GRADER)
+def skip(request: Request) -> Modal:
+    acts.skip(request.workspace, grader_of(request), dispute_in(request))
+    return next_in_queue(request)
+
+
+@feature.form("grade", Role.GRADER)
+def submit(request: Request) -> Modal:
+    workspace, grader, dispute_id = request.workspace, grader_of(request), dispute_in(request)
+    answers = answers_in(request.fields, acts.questions_for(workspace, grader, dispute_id))
+    dispute = acts.submit(workspace, grader, dispute_id, answers, request.fields.get("comment", ""))
+    sheet = sheets.open_sheet(workspace, grader, dispute_id)
+    reading = request.state.endswith(READING)
+    onwards = button("Next", *(("disagreements", dispute.suite) if reading else ("grade_next", "")), style="primary")
+    recorded = section(markup("*{}*", receipt(dispute, Staffing.of(workspace.config, dispute.suite))))
+    choices = actions(onwards, button("Correct my grade", "grade", dispute_id))
+    return Modal(TITLE, [recorded, choices, *background_blocks(sheet)], state=request.state)
+
+
+@feature.home(Role.GRADER, order=10)
+def my_queue(request: Request) -> list[Block]:
+    grader = grader_of(request)
+    waiting = sheets.queue(request.workspace, grader)
+    mine = [dispute for dispute in waiting if request.user in dispute.seats]
+    summary = f"{count(len(mine), 'output')} to grade." if mine else "Nothing is waiting for you."
+    if len(waiting) > len(mine):
+        summary += f" {count(len(waiting) - len(mine), 'other')} could use a grade."
+    start = button("Start grading", "grade_next", style="primary") if waiting else None
+    listed = [section(f"{one.suite}, dispute {one.id}", button("Grade", "grade", one.id)) for one in mine]
+    reports = [
+        section(
+            f"{one.suite}, dispute {one.id}: a grader says the reference is wrong",
+            button("Review", "reference", one.id),
+        )
+        for one in sheets.reported(request.workspace, grader)
+    ]
+    return [
+        header("Your grading queue"),
+        section(summary, start),
+        *listed[:_MOST_LISTED],
+        *reports[:_MOST_LISTED],
+        divider(),
+    ]

@@ -1,0 +1,98 @@
+"""“The reference is wrong”, from a grader's report to a custodian's correction."""
+
+from collections.abc import Iterator
+
+from bot.blocks import SECTION_LENGTH, actions, button, context, divider, passage, section, text_input
+from bot.feature import Feature
+from bot.features.grading import dispute_in, grader_of
+from bot.features.grading_views import person
+from bot.request import FieldError, Request
+from bot.surfaces import Message, Modal
+from bot.text import markup
+from heldout.config.slack import Role
+from heldout.errors import Refused
+from heldout.grading.dispute import State
+from heldout.grading.reference import BadPart
+from heldout.wording import count
+from jobs.grading import references, sheets
+from jobs.grading.docket import About
+from jobs.grading.routine import rescore_unless_judged
+from jobs.workspace import Workspace
+from vault.disputes import find_dispute
+from vault.outbox import Post
+
+feature = Feature()
+
+_TITLE = "Reference"
+_MOST_PARTS, _MOST_TEXT = 60, 30_000
+
+
+@feature.button("grade_report", Role.GRADER)
+def ask_why(request: Request) -> Modal:
+    dispute = sheets.authorised(request.workspace, grader_of(request), dispute_in(request))
+    label = "What is wrong with the reference, and what should it be?"
+    why = text_input("why", label, initial=request.fields.get("comment", ""), multiline=True)
+    back = actions(button("Back", "grade", dispute.id))
+    return Modal(_TITLE, [why, back], form="reference_report", submit="Tell a custodian", state=dispute.id)
+
+
+@feature.form("reference_report", Role.GRADER)
+def report(request: Request) -> Modal:
+    references.report(request.workspace, grader_of(request), request.state, request.fields["why"])
+    thanks = section("Thank you. Grading of this output waits until a custodian has checked the reference.")
+    return Modal(_TITLE, [thanks, actions(button("Next", "grade_next", style="primary"))])
+
+
+@feature.post(references.REPORT)
+def tell_custodian(workspace: Workspace, post: Post) -> Message | None:
+    with workspace.vault.read() as reading:
+        dispute = find_dispute(reading, post.read(About).dispute)
+    if dispute is None or dispute.state != State.REPORTED:
+        return None
+    text = f"A grader says that a reference in {dispute.suite} is wrong (dispute {dispute.id})."
+    return Message(text, [section(text, button("Review", "reference", dispute.id, "primary"))])
+
+
+@feature.button("reference", Role.CUSTODIAN, opens=_TITLE)
+def review(request: Request) -> Modal:
+    workspace, custodian = request.workspace, grader_of(request)
+    dispute = sheets.authorised(workspace, custodian, request.text)
+    if dispute.report is None or dispute.state != State.REPORTED:
+        raise Refused("A custodian has answered this report already.")
+    reference = references.reference_of(workspace, custodian, dispute.subject.case_id)
+    blocks = [context(markup("{} says:", person(dispute.report.grader))), *passage(dispute.report.comment)]
+    blocks += [
+        actions(button("Read the case", "grade", dispute.id), button("It is right", "reference_stands", dispute.id))
+    ]
+    lengths = [len(part.text) for part in reference.parts]
+    if len(lengths) > _MOST_PARTS or sum(lengths) > _MOST_TEXT or max(lengths, default=0) > SECTION_LENGTH:
+        command = f"heldout correct {dispute.suite} {reference.case}"
+        return Modal(_TITLE, [*blocks, section(f"This reference is too long to edit in Slack. Run `{command}`.")])
+    blocks += [
+        divider(),
+        context("What you write is not anonymised: use the case's own names. Empty a point to remove it."),
+    ]
+    blocks += [
+        text_input(one.name, one.label, initial=one.text, multiline=True, optional=True) for one in reference.parts
+    ]
+    return Modal(_TITLE, blocks, form="reference", submit="Correct and rescore", state=dispute.id)
+
+
+@feature.button("reference_stands", Role.CUSTODIAN)
+def let_stand(request: Request) -> Modal:
+    references.let_stand(request.workspace, grader_of(request), request.text)
+    return Modal(_TITLE, [section("The reference stands, and the output goes back to the graders.")])
+
+
+@feature.form("reference", Role.CUSTODIAN)
+def correct(request: Request) -> Iterator[Message]:
+    workspace, custodian = request.workspace, grader_of(request)
+    dispute = sheets.authorised(workspace, custodian, request.state)
+    case_id, revision, _ = dispute.subject
+    try:
+        references.correct(workspace, custodian, dispute.suite, case_id, revision, request.fields)
+    except BadPart as problem:
+        raise FieldError(problem.name, str(problem)) from None
+    yield Message("The reference is corrected. Stored outputs are being scored again; no candidate is called.")
+    if (rescored := rescore_unless_judged(workspace, dispute.suite, request.user)) is not None:
+        yield Message(f"Rescored {count(rescored, 'output')} of {dispute.suite}.")

@@ -1,0 +1,1 @@
+"""Disputes, grades and the judge check, as values and rules."""

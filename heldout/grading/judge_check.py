@@ -1,0 +1,135 @@
+"""Holding a judge to people, on the random sample alone. Disputes are the hard outputs, and would mislead."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Literal, Self
+
+from heldout.config import Config
+from heldout.digest import digest
+from heldout.evidence import too_many_missing
+from heldout.grading.dispute import Answers, Dispute, State
+from heldout.grading.settling import consensus
+from heldout.stats import agreement as stats
+from heldout.verdict import Summary
+
+Standing = Literal["unchecked", "poor", "sound"]
+
+FEWEST_GRADED = 20  # below this the intervals have not been shown to hold
+_BATCH = 5
+_POOR_AGREEMENT, _POOR_KAPPA = 0.8, 0.4
+_FEWEST_OF_EACH = 3  # with fewer passes or fails than this, one slip swings kappa to nothing
+
+
+class Agreement(Summary):
+    """Figures are None where there is nothing to work them out from."""
+
+    outputs: int = 0
+    skipped: int = 0  # for want of a label
+    agreement: float | None = None
+    agreement_low: float | None = None
+    agreement_high: float | None = None
+    kappa: float | None = None
+    kappa_low: float | None = None
+    kappa_high: float | None = None
+    false_passes: float | None = None
+    false_passes_low: float | None = None
+    false_passes_high: float | None = None
+
+    @classmethod
+    def of(cls, outputs: Sequence[stats.Rated], **more: object) -> Self:
+        rated = [pairs for pairs in outputs if pairs]
+        figures = _spread("kappa", stats.kappa(rated)) | _spread("false_passes", stats.false_passes(rated))
+        figures |= _spread("agreement", stats.agreement(rated) if rated else None)
+        return cls.model_validate({"outputs": len(rated), "skipped": len(outputs) - len(rated), **figures, **more})
+
+
+class JudgeCheck(Agreement):
+    """The judge against people."""
+
+    suite: str
+    judge: str
+    standing: Standing = "unchecked"
+    drawn: int = 0
+    waiting: int = 0
+    disagreements: int = 0
+    people: Agreement = Agreement()  # the second grader against the first
+    length_bias: float | None = None
+    length_bias_low: float | None = None
+    length_bias_high: float | None = None
+
+
+def judge_setup(config: Config, suite_name: str) -> str:
+    """A digest of what shapes the judge's verdicts. Changing any of it calls for a new sample."""
+    suite = config.suite(suite_name)
+    judges = [(config.model(name).identity, config.model(name).parameters) for name in suite.judges]
+    methods = sorted((name, one.method) for name, one in suite.capabilities.items() if one.may_be_judged)
+    return digest(judges, suite.judge_repeats, methods)
+
+
+def check_judge(config: Config, suite_name: str, disputes: Iterable[Dispute]) -> JudgeCheck:
+    setup = judge_setup(config, suite_name)
+    drawn = [dispute for dispute in disputes if setup in dispute.draws and dispute.state != State.LAPSED]
+    counted = _counted(drawn)
+    judged = [_judge_against_people(dispute, setup) for dispute in counted]
+    lengths = [dispute.draws[setup].length for dispute in counted]
+    check = JudgeCheck.of(
+        judged,
+        suite=suite_name,
+        judge=config.suite(suite_name).judge or "",
+        drawn=len(drawn),
+        waiting=sum(dispute.unsettled for dispute in drawn),
+        disagreements=sum(has_disagreement(dispute, setup) for dispute in counted),
+        people=Agreement.of([_person_against_person(dispute, setup) for dispute in counted]),
+        **_spread("length_bias", stats.length_bias(judged, lengths)),
+    )
+    return check.model_copy(update={"standing": _standing(check, judged)})
+
+
+def has_disagreement(dispute: Dispute, setup: str) -> bool:
+    if dispute.state != State.SETTLED or setup not in dispute.draws:
+        return False
+    pairs = [*_judge_against_people(dispute, setup), *_person_against_person(dispute, setup)]
+    return any(first != second for first, second in pairs)
+
+
+def _counted(drawn: list[Dispute]) -> list[Dispute]:
+    """In batches until the last, or the step from one reading to the next would give a sealed grade away."""
+    times = sorted((dispute.settled_at, place) for place, dispute in enumerate(drawn) if dispute.settled_at)
+    settled = [drawn[place] for _, place in times]
+    return settled if len(settled) == len(drawn) else settled[: len(settled) // _BATCH * _BATCH]
+
+
+def _judge_against_people(dispute: Dispute, setup: str) -> stats.Rated:
+    """A correction is made with the judge's verdict in view, so first grades count wherever they decide."""
+    first = dispute.first_grades
+    blind = consensus(first, dispute.capabilities, needed=1)
+    return _paired(blind or dispute.outcome, dispute.draws[setup].verdicts)
+
+
+def _person_against_person(dispute: Dispute, setup: str) -> stats.Rated:
+    grades = dispute.first_grades
+    if len(grades) < 2 or grades[0].public:
+        return []
+    judged = dispute.draws[setup].verdicts
+    return _paired(grades[0].answers, {name: grades[1].answers[name] for name in judged if name in grades[1].answers})
+
+
+def _paired(right: Answers, checked: Mapping[str, Sequence[bool | None]]) -> stats.Rated:
+    return [
+        (first, second)
+        for name, verdicts in checked.items()
+        for first, second in zip(right.get(name, ()), verdicts, strict=False)
+        if second is not None
+    ]
+
+
+def _standing(check: JudgeCheck, judged: Sequence[stats.Rated]) -> Standing:
+    # Drawn outputs that are also disputed get graded first, so a sample that is far from done is not yet random.
+    if check.outputs < FEWEST_GRADED or too_many_missing(check.waiting, check.drawn):
+        return "unchecked"
+    rarest = min(sum(any(first is label for first, _ in pairs) for pairs in judged) for label in (True, False))
+    by_chance = rarest >= _FEWEST_OF_EACH and (check.kappa or 0) < _POOR_KAPPA
+    return "poor" if by_chance or (check.agreement or 0) < _POOR_AGREEMENT else "sound"
+
+
+def _spread(name: str, estimate: stats.Estimate | None) -> dict[str, float]:
+    return dict(zip((name, f"{name}_low", f"{name}_high"), estimate, strict=True)) if estimate else {}

@@ -1,0 +1,64 @@
+"""Which results are in doubt, and which of those to ask about first."""
+
+from dataclasses import replace
+
+from heldout.case import Side
+from heldout.config import Config, Suite
+from heldout.deciding import decide
+from heldout.evidence import Evidence
+from heldout.grading.dispute import Cause, Dispute, Subject
+from heldout.result import Result
+from heldout.stats.intervals import ROUNDING
+
+Doubted = dict[Subject, set[str]]  # the capabilities in doubt
+
+
+def causes_of(result: Result, suite: Suite) -> dict[str, set[Cause]]:
+    """By capability."""
+    causes = {name: {Cause(doubt)} for name, doubt in result.doubts.items() if name in suite.capabilities}
+    for name, capability in suite.capabilities.items():
+        score = result.scores.get(name)
+        if capability.critical and score is not None and score < 1 - ROUNDING:
+            causes.setdefault(name, set()).add(Cause.CRITICAL_FAILURE)
+    return causes
+
+
+def stakes(suite_name: str, config: Config, evidence: Evidence, doubted: Doubted) -> dict[Subject, int]:
+    """The outputs that could change the pick, each with its candidate's place, smallest first.
+
+    A candidate is at stake if it meets every bar when all its doubts go its way, misses one when they go against it,
+    and no smaller candidate is safe either way.
+    """
+    best, worst = (decide(suite_name, config, _supposing(evidence, doubted, score)) for score in (1.0, 0.0))
+    at_worst = {candidate.name: candidate.capabilities for candidate in worst.candidates}
+    found: dict[Subject, int] = {}
+    for place, candidate in enumerate(best.candidates):
+        if candidate.name == worst.pick:
+            break
+        if candidate.unmeasured or not all(figures.meets_bar for figures in candidate.capabilities.values()):
+            continue
+        shaky = {name for name, figures in at_worst[candidate.name].items() if not figures.meets_bar}
+        critical = {name for name in shaky if candidate.capabilities[name].critical}
+        for result in evidence.measurements[candidate.name].results:
+            counted = shaky if evidence.cases[result.case_id].side == Side.SEALED else critical
+            if counted & doubted.get(Subject.of(result), set()):
+                found.setdefault(Subject.of(result), place)
+    return found
+
+
+def urgency(dispute: Dispute) -> tuple[object, ...]:
+    """Sorts first what could change the pick, then what a person asked for, then the judge's sample."""
+    asked, untouched = Cause.ASKED in dispute.causes, not dispute.grades
+    return dispute.stake is None, dispute.stake, not asked, untouched, not dispute.draws, dispute.opened_at, dispute.id
+
+
+def _supposing(evidence: Evidence, doubted: Doubted, score: float) -> Evidence:
+    def supposed(result: Result) -> Result:
+        names = doubted.get(Subject.of(result), set()) & result.scores.keys()
+        return result.model_copy(update={"scores": result.scores | dict.fromkeys(names, score)}) if names else result
+
+    measurements = {
+        name: replace(measurement, results=list(map(supposed, measurement.results)))
+        for name, measurement in evidence.measurements.items()
+    }
+    return replace(evidence, measurements=measurements)

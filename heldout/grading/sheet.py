@@ -1,0 +1,124 @@
+"""What a grader is shown. Slack's modal and the terminal both lay out a Sheet."""
+
+from heldout.case import Attachment, Case, CaseCheck, Side
+from heldout.checks.normal import as_text
+from heldout.config import Capability
+from heldout.grading.dispute import Answers, Grade, Question, Report, State
+from heldout.sealed import Confidential
+from heldout.wording import listed, percent
+
+
+class Opinion(Confidential):
+    """The machine's, on one capability."""
+
+    capability: str
+    score: float | None
+    reason: str = ""
+
+
+class Background(Confidential):
+    """What would sway a grader, and so is kept back until their own grade is in."""
+
+    candidates: tuple[str, ...]
+    opinions: tuple[Opinion, ...]
+    history: tuple[Grade, ...]
+    outcome: Answers
+
+
+class Sheet(Confidential):
+    dispute: str
+    suite: str
+    case: str
+    side: Side
+    state: State
+    passages: tuple[tuple[str, str], ...]  # each with its heading: the input, the output, the reference
+    attachments: tuple[Attachment, ...] = ()
+    questions: tuple[Question, ...]
+    may_grade: bool = True
+    breaks_tie: bool = False
+    mine: Grade | None = None
+    background: Background | None = None
+    report: Report | None = None  # for a custodian
+
+
+def passages(about: str, case: Case, output: str) -> tuple[tuple[str, str], ...]:
+    parts = {
+        "Task": about,
+        "Input": case.text,
+        "Text of the scan": case.transcript,
+        "Output": output or "(The output is empty.)",
+        "Reference": "\n".join([*_expected(case), *map(describe_check, case.checks)]),
+    }
+    return tuple((heading, text) for heading, text in parts.items() if text.strip())
+
+
+def question(name: str, capability: Capability, case: Case) -> Question:
+    points = case.rubric if capability.check in ("rubric", "auto") else ()
+    if points:
+        other_checks = capability.check == "auto" and bool(case.checks)
+        return Question(capability=name, points=points, whole=other_checks, hint="Does it also meet the reference?")
+    subject = f"the output's {capability.field}" if capability.field else "the output"
+    if capability.check == "grounded":
+        return Question(capability=name, hint=f"Pass if nothing in {subject} is invented.")
+    musts = [
+        f"{verb} {listed(map(repr, phrases), joiner)}"
+        for verb, phrases, joiner in (
+            ("says", capability.all_of, "and"),
+            ("says", capability.any_of, "or"),
+            ("does not say", capability.none_of, "or"),
+        )
+        if phrases
+    ]
+    musts += [f"matches {capability.pattern}"] * bool(capability.pattern) + ["is valid JSON"] * (
+        capability.check == "json"
+    )
+    return Question(capability=name, hint=f"Pass if {subject} {listed(musts) or 'is right'}.")
+
+
+def labels(asked: Question) -> list[str]:
+    """One for each verdict that the question takes."""
+    points = [f"{number}. {point.text}{' (decisive)' * point.decisive}" for number, point in enumerate(asked.points, 1)]
+    return points + [f"{asked.capability}: {asked.hint}"] * asked.whole
+
+
+def describe(answers: Answers, questions: tuple[Question, ...]) -> str:
+    """Such as "quality 75%, missed point 2; invented values pass"."""
+    described = []
+    for asked in questions:
+        if len(answer := answers.get(asked.capability, ())) == asked.size:
+            missed = [str(number) for number, met in enumerate(answer[: len(asked.points)], 1) if not met]
+            detail = f", missed point{'s' * (len(missed) > 1)} {listed(missed)}" if missed else ""
+            described.append(f"{asked.capability} {describe_score(asked.score(answer))}{detail}")
+    return "; ".join(described)
+
+
+def describe_score(score: float | None) -> str:
+    return "unscored" if score is None else {0.0: "fail", 1.0: "pass"}.get(score) or percent(score)
+
+
+def describe_background(background: Background, questions: tuple[Question, ...]) -> list[tuple[str, str]]:
+    """A line for each voice: who, and what they said. The graders come as their names."""
+    lines = [("Candidate", listed(background.candidates))]
+    lines += [
+        ("Machine", f"{one.capability} {describe_score(one.score)}. {one.reason}".strip())
+        for one in background.opinions
+    ]
+    for place, grade in enumerate(background.history):
+        replaced = any(later.grader == grade.grader for later in background.history[place + 1 :])
+        marks = " (since corrected)" * replaced + " (breaking the tie)" * grade.ruling
+        said = f"{describe(grade.answers, questions)}{marks}, {grade.at:%Y-%m-%d %H:%M} UTC. {grade.comment}"
+        lines.append((grade.grader, said.strip()))
+    return lines + [("Settled", describe(background.outcome, questions))] * bool(background.outcome)
+
+
+def describe_check(check: CaseCheck) -> str:
+    value = "" if check.value is None else f": {as_text(check.value)}"
+    return f"{'Must not pass' if check.negate else 'Must pass'} the check “{check.check}”{value}"
+
+
+def _expected(case: Case) -> list[str]:
+    if isinstance(case.expected, dict):
+        return [f"{name}: {'(absent)' if value is None else as_text(value)}" for name, value in case.expected.items()]
+    if isinstance(case.expected, list):
+        return [f"- {as_text(value)}" for value in case.expected]
+    return [] if case.expected is None else [as_text(case.expected)]

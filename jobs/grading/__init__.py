@@ -1,0 +1,1 @@
+"""Putting disputes before people, and acting on what they say."""

@@ -1,0 +1,32 @@
+"""Changing what is stored: a case's reference, and the scores that follow from it."""
+
+from collections.abc import Sequence
+
+from heldout.case import Case
+from heldout.errors import Refused
+from heldout.result import Output, Result
+from heldout.run import Run
+from vault import audit
+from vault.kinds import CASE, FACTS, OUTPUT, RESULT, RUN, case_place, run_place
+from vault.store import Writing
+
+
+def replace_case(writing: Writing, suite_name: str, case_id: str, revision: int, case: Case, actor: str) -> None:
+    """`revision` is the one that the correction was made from."""
+    facts = FACTS.get(writing, case_id)
+    if facts is None or facts.revision != revision:
+        raise Refused("Someone corrected or erased this case meanwhile. Nothing was changed; open it again.")
+    facts = facts.model_copy(update={"revision": revision + 1})
+    CASE.put(writing, case_place(suite_name, facts), case)
+    FACTS.put(writing, case_place(suite_name, facts), facts)
+    audit.append(writing, actor, "correct case", suite=suite_name, case=case_id, revision=facts.revision)
+
+
+def replace_scores(writing: Writing, run: Run, rescored: Sequence[tuple[Result, Output]], actor: str) -> None:
+    """With the run as it now reads. A result whose case was erased meanwhile is not brought back."""
+    places = RESULT.places(writing, [result.id for result, _ in rescored])
+    kept = [(places[result.id], result, output) for result, output in rescored if result.id in places]
+    RESULT.put_many(writing, ((place, result) for place, result, _ in kept))
+    OUTPUT.put_many(writing, ((place, output) for place, _, output in kept))
+    RUN.put(writing, run_place(run), run)
+    audit.append(writing, actor, "rescore run", suite=run.suite, run=run.id, results=len(kept))
