@@ -1,0 +1,49 @@
+from datetime import timedelta
+
+from pydantic import Field
+
+from app.api.operation import Caller, Request, operation
+from heldout.config.slack import Role
+from heldout.drift.summaries import Alert, History, Status
+from jobs.drift import alerts
+from jobs.drift.status import status as status_of
+from vault.drift_history import SHOWN
+from vault.drift_history import history as history_of
+
+
+class StatusOf(Request):
+    suite: str | None = None
+
+
+class HistoryOf(Request):
+    suite: str
+    last: int = Field(default=SHOWN, ge=1)
+
+
+class AlertOn(Request):
+    suite: str
+    candidate: str
+
+
+class Snooze(AlertOn):
+    days: int = Field(default=alerts.SNOOZE.days, ge=1, le=365)
+
+
+@operation("status", Role.MEMBER)
+def status(caller: Caller, asked: StatusOf) -> Status:
+    return status_of(caller.workspace, [asked.suite] if asked.suite else caller.workspace.config.suites)
+
+
+@operation("history", Role.MEMBER)
+def history(caller: Caller, asked: HistoryOf) -> History:
+    return history_of(caller.workspace.vault, caller.workspace.config, asked.suite, asked.last)
+
+
+@operation("accept-alert", Role.CUSTODIAN)
+def accept_alert(caller: Caller, asked: AlertOn) -> Alert:
+    return alerts.accept(caller.workspace, asked.suite, asked.candidate, caller.actor)
+
+
+@operation("snooze-alert", Role.CUSTODIAN)
+def snooze_alert(caller: Caller, asked: Snooze) -> Alert:
+    return alerts.snooze(caller.workspace, asked.suite, asked.candidate, caller.actor, timedelta(days=asked.days))

@@ -1,0 +1,109 @@
+"""Drift alerts, their buttons, and the quieter notices."""
+
+import json
+from datetime import timedelta
+
+from bot.blocks import Block, actions, button, context, section
+from bot.feature import Feature
+from bot.features.status import chart_of
+from bot.request import Request
+from bot.surfaces import Message
+from bot.text import Markup, join, markup, mention
+from heldout.config.slack import Role
+from heldout.drift import wording
+from heldout.drift.summaries import Alert, History, Notice
+from jobs.drift import alerts
+from jobs.drift.errands import ask_for_run
+from jobs.drift.telling import ALERT, NOTICE
+from jobs.workspace import Workspace
+from vault.drift_history import history
+from vault.outbox import Post
+
+feature = Feature()
+
+# Posts pile up while Slack is not set up. A notice this old is no longer news.
+_STALE = timedelta(days=30)
+_CHARTED = 60
+
+
+@feature.post(ALERT)
+def alert_post(workspace: Workspace, post: Post) -> Message | None:
+    alert = post.read(Alert)
+    suite = workspace.config.suites.get(alert.suite)
+    if not suite or (alert.closed and not post.delivered and workspace.now() - alert.raised_at > _STALE):
+        return None
+    headline = f"{wording.fall(alert)}."
+    blocks = [section(markup("*{}*", headline)), section(join(wording.alert_lines(alert, suite.timezone)))]
+    if standing := _standing(alert, suite.timezone):
+        blocks.append(context(standing))
+    if not alert.closed:
+        blocks.append(_buttons(alert))
+    return Message(headline, blocks, chart=chart_of(_history_behind(workspace, alert)))
+
+
+@feature.post(NOTICE)
+def notice_post(workspace: Workspace, post: Post) -> Message | None:
+    notice = post.read(Notice)
+    if workspace.now() - notice.at > _STALE:
+        return None
+    return Message(notice.text) if post.parent or notice.kind in ("unmeasured", "run") else _quietly(notice.text)
+
+
+@feature.button("accept_drift", Role.CUSTODIAN)
+def accept(request: Request) -> None:
+    suite, candidate, alert_id = json.loads(request.text)
+    alerts.accept(request.workspace, suite, candidate, request.user, alert_id)
+
+
+@feature.button("snooze_drift", Role.CUSTODIAN)
+def snooze(request: Request) -> None:
+    suite, candidate, alert_id = json.loads(request.text)
+    alerts.snooze(request.workspace, suite, candidate, request.user, alerts.SNOOZE, alert_id)
+
+
+@feature.button("rerun_drift", Role.CUSTODIAN)
+def rerun(request: Request) -> Message:
+    suite, _, alert_id = json.loads(request.text)
+    ask_for_run(request.workspace, suite, request.user, thread=alert_id)
+    return Message(f"Running {suite}. The result will be in the alert's thread.")
+
+
+@feature.command("run", Role.CUSTODIAN, example="run {suite}", about="Run the candidates now")
+def run(request: Request) -> Message:
+    suite = request.suite()
+    ask_for_run(request.workspace, suite, request.user)
+    return Message(f"Running {suite}. The result will be in the team's channel.")
+
+
+def _quietly(text: str) -> Message:
+    return Message(text, [context(text)])
+
+
+def _buttons(alert: Alert) -> Block:
+    value = json.dumps([alert.suite, alert.candidate, alert.id], ensure_ascii=False)
+    return actions(
+        button("Accept as the new normal", "accept_drift", value),
+        button("Rerun now", "rerun_drift", value),
+        button("Snooze for a week", "snooze_drift", value),
+    )
+
+
+def _standing(alert: Alert, zone: str) -> Markup | None:
+    who = alert.decided_by or ""
+    person = mention(who) if who.isalnum() and who.isupper() else who  # at the terminal it may be a login name
+    if alert.closed == "accepted":
+        return markup("Accepted as the new normal by {}.", person)
+    if alert.closed:
+        return markup("Closed: {}.", "it recovered" if alert.closed == "recovered" else "its settings changed")
+    if alert.snoozed_until:
+        return markup("Snoozed by {} until {}.", person, wording.day(alert.snoozed_until, zone))
+    return None
+
+
+def _history_behind(workspace: Workspace, alert: Alert) -> History:
+    """Of this candidate, and of the capabilities that the alert is about."""
+    whole = history(workspace.vault, workspace.config, alert.suite, _CHARTED)
+    named = {alert.capability, *(change.capability for change in alert.also), *alert.missed_bars}
+    bars = {title: bar for title, bar in whole.bars.items() if title in named} or whole.bars
+    points = tuple(point for point in whole.points if point.candidate == alert.candidate)
+    return whole.model_copy(update={"bars": bars, "points": points})

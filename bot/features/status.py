@@ -1,0 +1,93 @@
+"""How monitoring stands, a suite's history, and Monday's digest."""
+
+from datetime import datetime, timedelta
+
+from bot.blocks import Block, context, divider, header, section, table
+from bot.commands import command_button
+from bot.feature import Feature
+from bot.request import Request
+from bot.surfaces import Chart, Message
+from bot.text import join, markup
+from heldout.config.slack import Role
+from heldout.drift import wording
+from heldout.drift.summaries import History, Status, SuiteStatus
+from heldout.wording import count
+from jobs.drift.alerts import open_alerts
+from jobs.drift.status import status
+from jobs.drift.telling import DIGEST
+from jobs.workspace import Workspace
+from vault.drift_history import history
+from vault.outbox import Post
+
+feature = Feature()
+
+_HISTORY_ROWS = 12
+_SUITES_IN_FULL = 4  # more would not fit in a message
+
+
+@feature.command(
+    "status", Role.MEMBER, example="status", about="Schedules, open alerts and what monitoring costs", shareable=True
+)
+def status_command(request: Request) -> Message:
+    workspace = request.workspace
+    found = status(workspace, [request.suite()] if request.text.strip() else workspace.config.suites)
+    return Message(_summary(found), _status_blocks(found, workspace.now()))
+
+
+@feature.command("history", Role.MEMBER, example="history {suite}", about="Scores over time", shareable=True)
+def history_command(request: Request) -> Message:
+    found = history(request.workspace.vault, request.workspace.config, request.suite())
+    if not found.points:
+        return Message(f"{found.suite} has no history yet. A custodian can start it with /heldout run {found.suite}")
+    title = f"The history of {found.suite}"
+    rows = table(wording.history_table(found, _HISTORY_ROWS))
+    return Message(title, [section(markup("*{}*", title)), *rows, context(wording.HISTORY_NOTE)], chart=chart_of(found))
+
+
+@feature.post(DIGEST)
+def digest(workspace: Workspace, post: Post) -> Message | None:
+    suites = [name for name, suite in workspace.config.suites.items() if suite.drift.digest]
+    if not suites or workspace.now() - post.queued_at >= timedelta(days=7):
+        return None
+    found = status(workspace, suites)
+    return Message(f"This week: {_summary(found)}", [header("This week"), *_status_blocks(found, workspace.now())])
+
+
+@feature.home(Role.MEMBER, order=40)
+def alerts_at_home(request: Request) -> list[Block]:
+    alerts = [alert for suite in request.workspace.config.suites for alert in open_alerts(request.workspace, suite)]
+    lines = [
+        section(f"{wording.fall(alert)}.", command_button("History", f"history {alert.suite}")) for alert in alerts
+    ]
+    return [header("Open alerts"), *lines, divider()] if alerts else []
+
+
+def chart_of(found: History) -> Chart | None:
+    from heldout.drift import chart  # matplotlib is slow to load
+
+    return Chart(chart.draw(found), chart.describe(found)) if found.points else None
+
+
+def _summary(found: Status) -> str:
+    alerts = sum(one.alert is not None for suite in found.suites for one in suite.candidates)
+    return f"{count(len(found.suites), 'suite')}, {count(alerts, 'open alert') if alerts else 'no open alert'}."
+
+
+def _status_blocks(found: Status, now: datetime) -> list[Block]:
+    show = _in_full if len(found.suites) <= _SUITES_IN_FULL else _in_brief
+    suites = [block for suite in found.suites for block in show(suite, now)]
+    return [*map(section, found.warnings), *(suites or [section("There are no suites yet.")])]
+
+
+def _in_full(suite: SuiteStatus, now: datetime) -> list[Block]:
+    blocks = [section(markup("*{}*  {}", suite.name, wording.status_headline(suite, now)))]
+    blocks += table(wording.status_table(suite)) if suite.candidates else []
+    blocks += [section(join(suite.warnings))] if suite.warnings else []
+    notes = [*wording.status_notes(suite), *wording.news(suite, 3)]
+    return [*blocks, context(join(notes))] if notes else blocks
+
+
+def _in_brief(suite: SuiteStatus, now: datetime) -> list[Block]:
+    alerts = [f"{wording.fall(one.alert)}." for one in suite.candidates if one.alert]
+    lines = [markup("*{}*  {}", suite.name, wording.status_headline(suite, now)), *alerts, *suite.warnings[:1]]
+    return [section(join(lines), command_button("Details", f"status {suite.name}"))]

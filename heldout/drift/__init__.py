@@ -1,0 +1,1 @@
+"""Telling a real change in a candidate from chance, and saying so."""

@@ -1,0 +1,115 @@
+"""What the monitor releases. These types hold figures about whole suites, and name no case."""
+
+from datetime import datetime
+from typing import Literal
+
+from heldout.verdict import Summary
+
+
+class Change(Summary):
+    capability: str  # or "overall"
+    before: float
+    after: float
+    cases: int
+    chance: float  # an upper bound, and a power of ten: the exact figure would tell of single cases
+
+
+class Alert(Change):
+    """The change that it leads with is the largest."""
+
+    id: str
+    suite: str
+    candidate: str
+    since: datetime
+    raised_at: datetime
+    also: tuple[Change, ...] = ()
+    missed_bars: dict[str, float]
+    already_missed: tuple[str, ...] = ()  # of those, the ones that it missed before as well
+    instead: str | None = None  # the smallest other candidate that meets every bar
+    served_models: tuple[str, ...] = ()  # the version before and the version now, if they differ
+    judge: Literal["steady", "moved", "unchecked"] | None = None
+    snoozed_until: datetime | None = None
+    closed: Literal["recovered", "accepted", "superseded"] | None = None
+    decided_by: str | None = None  # who accepted or snoozed it
+
+
+NoticeKind = Literal[
+    "improved", "judge", "version", "shift", "critical", "pick", "unmeasured", "measured", "update", "recovered", "run"
+]
+
+
+class Notice(Summary):
+    id: str
+    kind: NoticeKind
+    suite: str
+    candidate: str | None = None
+    text: str
+    at: datetime
+
+
+class Level(Summary):
+    score: float
+    low: float
+    high: float
+    cases: int
+
+
+class Point(Summary):
+    """One candidate in one run, on open and sealed cases together, as the checks scored it."""
+
+    run: str
+    number: int
+    at: datetime
+    candidate: str
+    kind: Literal["run", "enrolment", "recheck"]
+    series: str  # points are comparable while this stays the same
+    overall: Level | None = None  # where there are several capabilities
+    capabilities: dict[str, Level]
+
+
+class History(Summary):
+    suite: str
+    timezone: str
+    bars: dict[str, float]
+    points: tuple[Point, ...]  # oldest first
+
+
+State = Literal["unwatched", "enrolling", "watching", "rechecking", "alert", "unmeasured"]
+
+
+class CandidateStatus(Summary):
+    name: str
+    state: State
+    passes_owed: int = 0
+    next_pass: datetime | None = None
+    detectable_drop: float | None = None
+    alert: Alert | None = None
+
+
+class SuiteStatus(Summary):
+    name: str
+    pick: str | None
+    cases: int
+    waiting_cases: int
+    schedule: str | None
+    timezone: str
+    last_run: datetime | None
+    next_run: datetime | None
+    monthly_cost: float | None  # USD, with an allowance for rechecks
+    passes_cost: float | None  # USD, for the enrolment and rechecks still owed
+    candidates: tuple[CandidateStatus, ...]
+    warnings: tuple[str, ...]
+    notices: tuple[Notice, ...]  # the last week's
+
+
+class Status(Summary):
+    suites: tuple[SuiteStatus, ...]
+    warnings: tuple[str, ...]
+
+
+class Cycle(Summary):
+    """What one `heldout watch` found."""
+
+    alerts: tuple[Alert, ...]  # those that no earlier cycle has given
+    notices: tuple[Notice, ...]
+    status: SuiteStatus

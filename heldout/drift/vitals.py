@@ -1,0 +1,63 @@
+"""Cost, latency, refusals and truncation: noticing a shift that lasts."""
+
+from collections.abc import Iterator, Sequence
+from statistics import fmean, median
+
+from pydantic import BaseModel, Field
+
+from heldout.result import Outcome, Result
+from heldout.wording import money, percent, seconds
+
+_USUAL_RUNS, _LASTING_RUNS = 12, 3
+# For each sign, the ratio and the difference that a shift must both reach.
+_NOTABLE = {"cost": (1.25, 0.0), "latency": (1.5, 0.25), "refusals": (2, 0.05), "truncation": (2, 0.05)}
+_WORDING = {
+    "cost": ("cost per case", money),
+    "latency": ("median latency", seconds),
+    "refusals": ("share of refusals", percent),
+    "truncation": ("share of answers cut short", percent),
+}
+
+
+class Vital(BaseModel):
+    usual: tuple[float, ...] = ()
+    unusual: tuple[float, ...] = ()  # the last runs, while they all differ in one direction
+
+
+class Vitals(BaseModel):
+    signs: dict[str, Vital] = Field(default_factory=dict)
+
+    def take(self, results: Sequence[Result], *, is_pass: bool) -> list[str]:
+        """The shifts that have now lasted, as clauses. Passes come hours apart, so they prove nothing lasting."""
+        shifts = []
+        for name, value in _signs(results):
+            vital = self.signs.setdefault(name, Vital())
+            side = _side(name, value, median(vital.usual)) if vital.usual else 0
+            if not side:
+                vital.usual, vital.unusual = (*vital.usual, value)[:_USUAL_RUNS], vital.unusual if is_pass else ()
+            elif not is_pass:
+                alike = (one for one in vital.unusual if _side(name, one, median(vital.usual)) == side)
+                vital.unusual = (*alike, value)
+            if len(vital.unusual) == _LASTING_RUNS:
+                title, word = _WORDING[name]
+                shifts.append(f"its {title} went from {word(median(vital.usual))} to {word(median(vital.unusual))}")
+                vital.usual, vital.unusual = vital.unusual, ()
+        return shifts
+
+
+def _signs(results: Sequence[Result]) -> Iterator[tuple[str, float]]:
+    replied = [result for result in results if result.outcome != Outcome.FAILED]
+    if costs := [result.cost for result in replied if result.cost is not None]:
+        yield "cost", fmean(costs)
+    if latencies := [result.latency for result in replied if result.latency is not None]:
+        yield "latency", median(latencies)
+    yield "refusals", fmean(result.outcome == Outcome.REFUSED for result in replied)
+    yield "truncation", fmean(result.outcome == Outcome.TRUNCATED for result in replied)
+
+
+def _side(name: str, value: float, usual: float) -> int:
+    ratio, difference = _NOTABLE[name]
+    low, high = sorted((value, usual))
+    if high < low * ratio or high - low <= difference:
+        return 0
+    return 1 if value > usual else -1

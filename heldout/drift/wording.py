@@ -1,0 +1,125 @@
+"""Alerts, status and history in words. The terminal and Slack both show these."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from heldout.drift.monitor import RECHECKS
+from heldout.drift.summaries import Alert, CandidateStatus, Change, History, Level, SuiteStatus
+from heldout.wording import ago, count, listed, money, percent
+
+HISTORY_NOTE = "Open and sealed cases together, as the checks scored them, with 95% margins."
+_UNPRICED = "What monitoring costs is unknown until each candidate has a price and has been run."
+_JUDGE = {
+    "steady": "The judge scores its earlier outputs as it did before, so the judge is not the cause.",
+    "moved": "The judge has moved too, but that explains only part of the drop.",
+    "unchecked": "The judge could not be checked on earlier outputs, so it may be the cause.",
+}
+
+
+def day(moment: datetime, zone: str) -> str:
+    local = moment.astimezone(ZoneInfo(zone))
+    return f"{local.day} {local:%b %Y}"
+
+
+def time_of(moment: datetime, zone: str) -> str:
+    return f"{day(moment, zone)} {moment.astimezone(ZoneInfo(zone)):%H:%M %Z}"
+
+
+def movement(change: Change) -> str:
+    verb = "fell" if change.after < change.before else "rose"
+    what = "its overall score" if change.capability == "overall" else change.capability
+    return f"{what} {verb} from {percent(change.before)} to {percent(change.after)}"
+
+
+def fall(alert: Alert) -> str:
+    return f"{alert.candidate} got worse at {alert.suite}: {movement(alert)}"
+
+
+def alert_lines(alert: Alert, zone: str) -> Iterator[str]:
+    """What follows the headline."""
+    yield (
+        f"It has looked low since {day(alert.since, zone)}, so I reran it {RECHECKS} times: {percent(alert.after)}, "
+        f"against the usual {percent(alert.before)} on the same {count(alert.cases, 'case')}. "
+        f"Chance does that less than once in {round(1 / alert.chance):,}."
+    )
+    if alert.also:
+        yield f"With it, {listed(map(movement, alert.also))}."
+    if alert.served_models:
+        yield "The provider now serves {1}, in place of {0}.".format(*alert.served_models)
+    if alert.judge:
+        yield _JUDGE[alert.judge]
+    yield _advice(alert)
+
+
+def _advice(alert: Alert) -> str:
+    if not alert.missed_bars:
+        return "It still meets every bar."
+    bars = {title: f"{title} ({percent(bar)})" for title, bar in alert.missed_bars.items()}
+    newly = listed(text for title, text in bars.items() if title not in alert.already_missed)
+    missed = (
+        f"It now misses the bar for {newly}." if newly else f"It already missed the bar for {listed(bars.values())}."
+    )
+    if alert.instead:
+        return f"{missed} Use {alert.instead} instead: it meets every bar."
+    return f"{missed} No other candidate meets every bar, so have a person check its work."
+
+
+def standing(status: CandidateStatus, zone: str) -> str:
+    if status.alert:
+        snoozed = status.alert.snoozed_until
+        return f"ALERT: {movement(status.alert)}" + (f" (snoozed until {day(snoozed, zone)})" if snoozed else "")
+    if status.state in ("enrolling", "rechecking"):
+        return f"{status.state}, {count(status.passes_owed, 'pass', 'passes')} to go"
+    return {"unwatched": "not watched", "unmeasured": "could not measure"}.get(status.state, status.state)
+
+
+def status_table(status: SuiteStatus) -> list[list[str]]:
+    rows = [
+        [one.name, standing(one, status.timezone), _points(one.detectable_drop) if one.detectable_drop else ""]
+        for one in status.candidates
+    ]
+    return [["", "monitor", "detects a drop of"], *rows]
+
+
+def status_headline(status: SuiteStatus, now: datetime) -> str:
+    pick = f"Use {status.pick}." if status.pick else "No pick."
+    last = f"Last run {ago(now - status.last_run)}" if status.last_run else "Never run"
+    upcoming = f"next {time_of(status.next_run, status.timezone)}" if status.next_run else "no schedule"
+    return f"{pick} {count(status.cases, 'case')}. {last}; {upcoming}."
+
+
+def status_notes(status: SuiteStatus) -> Iterator[str]:
+    if status.schedule:
+        known = status.monthly_cost is not None
+        yield f"Monitoring costs about {money(status.monthly_cost)} a month." if known else _UNPRICED
+    if passes := sum(one.passes_owed for one in status.candidates):
+        cost = "" if status.passes_cost is None else f", about {money(status.passes_cost)}"
+        due = min((one.next_pass for one in status.candidates if one.next_pass), default=None)
+        when = f" The next is due {time_of(due, status.timezone)}." if due else ""
+        yield f"Enrolment and rechecks add {count(passes, 'pass', 'passes')} over the cases{cost}.{when}"
+    if status.waiting_cases:
+        yield f"{count(status.waiting_cases, 'sealed case')} waiting to join in a batch."
+
+
+def news(status: SuiteStatus, most: int = 5) -> list[str]:
+    return [f"{day(notice.at, status.timezone)}: {notice.text}" for notice in status.notices[-most:]]
+
+
+def history_table(history: History, rows: int | None = None) -> list[list[str]]:
+    """The latest runs, newest first. The monitor's own passes are left to the chart."""
+    runs = [point for point in reversed(history.points) if point.kind == "run"][:rows]
+    body = [
+        [time_of(point.at, history.timezone), point.candidate]
+        + [_level(point.capabilities.get(title)) for title in history.bars]
+        for point in runs
+    ]
+    return [["", "candidate", *(f"{title} ≥{percent(bar)}" for title, bar in history.bars.items())], *body]
+
+
+def _level(level: Level | None) -> str:
+    return f"{percent(level.score)} ({percent(level.low)[:-1]}–{percent(level.high)[:-1]})" if level else ""
+
+
+def _points(drop: float) -> str:
+    return f"{round(drop * 100)} points"

@@ -1,0 +1,89 @@
+"""The shuffle test: an exact permutation test of new scores against old ones, stratified by case.
+
+If nothing has changed, which of a case's scores are the new ones is an accident. So the new total is compared with
+every total that shuffling within cases could give. The old scores' own uncertainty is thereby accounted for.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from math import gcd
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+ByCase = Mapping[str, Sequence[float]]
+
+_STEPS = 20  # scores are counted in twentieths
+_NEGLIGIBLE = 1e-40
+
+
+class Shift(NamedTuple):
+    """Means over the cases that have both old and new scores."""
+
+    before: float
+    after: float
+    cases: int
+
+    @property
+    def drop(self) -> float:
+        return self.before - self.after
+
+
+class Chance(NamedTuple):
+    """How often shuffling gives a total at least this low, and at least this high."""
+
+    as_low: float
+    as_high: float
+
+
+class _Spread(NamedTuple):
+    least: int
+    odds: NDArray[np.float64]  # of the least total, of the next, and so on
+
+
+def shift(old: ByCase, new: ByCase) -> Shift:
+    pairs = _pairs(old, new)
+    before = sum(sum(earlier) / len(earlier) for earlier, _ in pairs)
+    after = sum(sum(later) / len(later) for _, later in pairs)
+    return Shift(before / len(pairs), after / len(pairs), len(pairs)) if pairs else Shift(0, 0, 0)
+
+
+def chance(old: ByCase, new: ByCase) -> Chance:
+    pools = [(_steps([*earlier, *later]), len(later)) for earlier, later in _pairs(old, new)]
+    pools = [(pool, drawn) for pool, drawn in pools if min(pool) < max(pool)]  # the rest add the same to every total
+    if not pools:
+        return Chance(1, 1)
+    unit = gcd(*{step for pool, _ in pools for step in pool})
+    total = _sum_of([_draws(tuple(sorted(pool)), drawn, unit) for pool, drawn in pools])
+    observed = sum(sum(pool[-drawn:]) for pool, drawn in pools) // unit - total.least
+    return Chance(float(total.odds[: max(observed + 1, 0)].sum()), float(total.odds[max(observed, 0) :].sum()))
+
+
+def _pairs(old: ByCase, new: ByCase) -> list[tuple[Sequence[float], Sequence[float]]]:
+    return [(earlier, later) for case, later in new.items() if later and (earlier := old.get(case))]
+
+
+def _steps(scores: Iterable[float]) -> list[int]:
+    return [round(score * _STEPS) for score in scores]
+
+
+@lru_cache(maxsize=2048)
+def _draws(pool: tuple[int, ...], drawn: int, unit: int) -> _Spread:
+    """The total of so many draws without replacement, found by counting subsets."""
+    width = sum(pool[-drawn:]) // unit + 1
+    subsets = np.zeros((drawn + 1, width))  # by size and total
+    subsets[0, 0] = 1
+    for value in (step // unit for step in pool):
+        subsets[1:, value:] += subsets[:-1, : width - value].copy()
+    return _Spread(0, subsets[drawn] / subsets[drawn].sum())
+
+
+def _sum_of(spreads: Sequence[_Spread]) -> _Spread:
+    """By halves, with the far tails cut off, so that thousands of cases stay quick."""
+    if len(spreads) == 1:
+        return spreads[0]
+    left, right = _sum_of(spreads[: len(spreads) // 2]), _sum_of(spreads[len(spreads) // 2 :])
+    odds = np.convolve(left.odds, right.odds).astype(np.float64, copy=False)
+    kept = np.flatnonzero(odds > _NEGLIGIBLE)
+    return _Spread(left.least + right.least + int(kept[0]), odds[kept[0] : kept[-1] + 1])

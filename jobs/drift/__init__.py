@@ -1,0 +1,1 @@
+"""The monitoring cycle: taking in finished runs, asking for passes, and telling the team."""

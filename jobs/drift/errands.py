@@ -1,0 +1,83 @@
+"""Runs that nobody waits for at a terminal, and telling the channel how they went."""
+
+from heldout import answer
+from heldout.drift.wording import time_of
+from heldout.run import Run, Status
+from heldout.verdict import Verdict
+from heldout.wording import listed
+from jobs.drift.passes import current_series
+from jobs.drift.telling import BLOCKED, LATE, Teller, telling
+from jobs.planning import plan_run, resume_or_request
+from jobs.workspace import Workspace
+from vault.drift import Errand, changing_watch, watch_of
+from vault.runs import load_run
+from vault.verdicts import verdict
+
+
+def ask_for_run(workspace: Workspace, suite: str, actor: str, thread: str | None = None) -> Run:
+    """While it is unfinished, asking again gives the same run."""
+    run = resume_or_request(workspace, plan_run(workspace, suite, actor))
+    with workspace.vault.write() as writing, changing_watch(writing, suite) as watch:
+        watch.errands[run.id] = Errand(reason="asked", at=writing.now, thread=thread)
+    return run
+
+
+def report_errands(workspace: Workspace, suite_name: str) -> None:
+    vault, suite = workspace.vault, workspace.config.suite(suite_name)
+    watch = watch_of(vault, suite_name)
+    for run_id, errand in watch.errands.items():
+        run = load_run(vault, run_id)
+        if run.status != Status.RUNNING:
+            found = verdict(vault, workspace.config, suite_name, as_of=run if run.finished_at else None)
+            with vault.write() as writing, telling(writing, suite_name) as teller:
+                if teller.watch.errands.pop(run_id, None):
+                    _report(teller, errand, run, found)
+        elif workspace.now() - errand.at > suite.drift.late_after and LATE not in watch.troubles:
+            asked = time_of(errand.at, suite.timezone)
+            text = f"Could not measure {suite_name} on time: its run of {asked} is not done. Check the workers' logs."
+            with vault.write() as writing, telling(writing, suite_name) as teller:
+                teller.trouble(LATE, text)
+
+
+def report_pick(workspace: Workspace, suite: str) -> None:
+    """While a change is being rechecked it waits, since an alert would say the same and more."""
+    watch = watch_of(workspace.vault, suite)
+    if not watch.monitored or any(series.rechecking for series in current_series(workspace, suite).values()):
+        return
+    found = verdict(workspace.vault, workspace.config, suite)
+    if not found.measured or watch.pick == (found.pick,):
+        return
+    with workspace.vault.write() as writing, telling(writing, suite) as teller:
+        before, teller.watch.pick = teller.watch.pick, (found.pick,)
+        if before and before != teller.watch.pick:
+            teller.notice("pick", f"The pick for {suite} has changed{_from(before[0])}. {answer.headline(found)}")
+
+
+def _report(teller: Teller, errand: Errand, run: Run, found: Verdict) -> None:
+    if run.status == Status.PAUSED:
+        text = f"Could not measure {run.suite}. {run.pause_reason}"
+        if errand.reason == "asked":
+            teller.notice("unmeasured", text, thread=errand.thread)
+        else:
+            teller.trouble(BLOCKED, text)
+        return
+    if errand.reason == "schedule":
+        return
+    failed = [one for one in found.candidates if one.name in run.setups and one.unmeasured]
+    if errand.reason == "newcomer" and len(failed) == len(run.setups):
+        if not teller.watch.monitored:  # or the monitor has said so
+            teller.notice("unmeasured", f"Could not measure {failed[0].name} on {run.suite}: {failed[0].unmeasured}.")
+        return
+    before, teller.watch.pick = teller.watch.pick, (found.pick,)
+    same = before == teller.watch.pick
+    if errand.reason == "newcomer":
+        effect = "It does not change the pick." if same else f"It changes the pick{_from(before and before[0])}."
+        opening = f"I ran {listed(run.setups)}, which is new to {run.suite}. {effect}"
+    else:
+        opening = f"The run of {run.suite} is done."
+    caveats = [f"{one.name} could not be measured: {one.unmeasured}." for one in failed]
+    teller.notice("run", " ".join([opening, answer.headline(found), *caveats]), thread=errand.thread)
+
+
+def _from(pick: str | None) -> str:
+    return f" from {pick}" if pick else ""

@@ -1,0 +1,106 @@
+"""Taking a finished run into the history and the monitors. Doing it twice changes nothing."""
+
+from collections import defaultdict
+from typing import TYPE_CHECKING
+
+from heldout.run import Purpose, Run, Status
+from jobs.drift.errands import report_errands, report_pick
+from jobs.drift.judge_check import regrade_if_needed
+from jobs.drift.observation import Observation
+from jobs.drift.passes import pass_id
+from jobs.drift.series import SeriesStep
+from jobs.drift.telling import BLOCKED, LATE, about, telling
+from jobs.workspace import Workspace
+from vault import receipts
+from vault.census import case_facts
+from vault.drift import changing_watch, watch_of
+from vault.drift_history import record_point
+from vault.runs import results_of, runs_of
+from vault.verdicts import verdict
+
+if TYPE_CHECKING:
+    from jobs.worker import Worker
+
+_EARLIER_RUNS = 12
+
+
+def follow_run(worker: "Worker", run: Run) -> None:
+    """The follow-up of every complete run."""
+    workspace = worker.workspace
+    if run.purpose == Purpose.MEASURE:
+        _follow_measurement(workspace, run)
+    elif run.id == pass_id(run.suite, watch_of(workspace.vault, run.suite)):
+        _follow_pass(worker, run)
+    else:
+        return
+    report_errands(workspace, run.suite)
+    report_pick(workspace, run.suite)
+
+
+def begin_monitoring(workspace: Workspace, suite: str, besides: Run | None = None) -> None:
+    """Runs made before count towards enrolment. What they showed is old news, and is not told."""
+    if watch_of(workspace.vault, suite).monitored:
+        return
+    earlier = [
+        run
+        for run in runs_of(workspace.vault, suite)
+        if (run.purpose, run.status) == (Purpose.MEASURE, Status.COMPLETE) and run != besides
+    ]
+    for run in reversed(earlier[:_EARLIER_RUNS]):
+        for seen in _observations(workspace, run):
+            _take(workspace, seen, quietly=True)
+    found = verdict(workspace.vault, workspace.config, suite)
+    with workspace.vault.write() as writing, changing_watch(writing, suite) as watch:
+        watch.monitored = True
+        watch.pick = watch.pick or ((found.pick,) if earlier else None)
+
+
+def _follow_measurement(workspace: Workspace, run: Run) -> None:
+    if workspace.config.suite(run.suite).schedule:
+        begin_monitoring(workspace, run.suite, besides=run)
+    observations = _observations(workspace, run)
+    with workspace.vault.write() as writing:
+        for point in filter(None, (seen.point("run") for seen in observations)):
+            record_point(writing, run.suite, point)
+    with workspace.vault.write() as writing, telling(writing, run.suite) as teller:
+        teller.trouble_over(BLOCKED)
+        teller.trouble_over(LATE)
+        teller.watch.retry_pass = True
+    for seen in observations if teller.watch.monitored else ():
+        _take(workspace, seen)
+
+
+def _follow_pass(worker: "Worker", run: Run) -> None:
+    workspace = worker.workspace
+    for seen in _observations(workspace, run):
+        seen.regraded = regrade_if_needed(worker, seen)
+        _take(workspace, seen)
+    with workspace.vault.write() as writing, changing_watch(writing, run.suite) as watch:
+        watch.passes += run.id == pass_id(run.suite, watch)
+
+
+def _observations(workspace: Workspace, run: Run) -> list[Observation]:
+    results = defaultdict(list)
+    for result in results_of(workspace.vault, run.id):
+        if not result.is_variant:
+            results[result.candidate].append(result)
+    matters = {case.id: case.matter for case in case_facts(workspace.vault, run.suite).values()}
+    return [Observation(workspace.config, run, name, results[name], matters) for name in run.in_question]
+
+
+def _take(workspace: Workspace, seen: Observation, *, quietly: bool = False) -> None:
+    if not seen.is_current or (quietly and seen.problem):
+        return
+    run, name = seen.run, seen.candidate
+    found = verdict(workspace.vault, seen.config, run.suite) if seen.is_pass else None
+    with workspace.vault.write() as writing, telling(writing, run.suite) as teller:
+        if not receipts.first_time(writing, f"observed {run.id}/{name}"):
+            return
+        step = SeriesStep(teller, seen)
+        if seen.problem:
+            text = f"Could not measure {name} on {run.suite}: {seen.problem}. This is not drift."
+            teller.trouble(about(name), text, name)
+            step.back_off()
+        else:
+            teller.trouble_over(about(name))
+            step.advance(found, quietly=quietly)

@@ -1,0 +1,52 @@
+"""Asking for the enrolment passes and rechecks that are due. A suite has one under way at a time."""
+
+from heldout.digest import digest
+from heldout.run import Purpose, Run, Setup, Status
+from jobs.drift.observation import watched
+from jobs.planning import begin, plan_run
+from jobs.workspace import Workspace
+from vault import runs
+from vault.drift import Series, Watch, changing_watch, read_series, watch_of
+from vault.workers import pending_runs
+
+
+def pass_id(suite: str, watch: Watch) -> str:
+    """The same on every server, so that two of them ask for one pass."""
+    return digest("pass", suite, watch.passes)[:16]
+
+
+def current_series(workspace: Workspace, suite_name: str) -> dict[str, Series]:
+    """A series whose settings have changed is over. The next run starts the new one."""
+    config = workspace.config
+    with workspace.vault.read() as reading:
+        series = read_series(reading, suite_name, watched(config, suite_name))
+    suite = config.suite(suite_name)
+    return {name: one for name, one in series.items() if one.setup == Setup.of(name, suite, config)}
+
+
+def due_pass(workspace: Workspace, suite: str, actor: str, worker: str | None = None) -> Run | None:
+    """The pass that is under way, begun now if one is due. One that was paused goes on once any run has got through."""
+    vault = workspace.vault
+    watch = watch_of(vault, suite)
+    with vault.read() as reading:
+        run = runs.find_run(reading, pass_id(suite, watch))
+    if run and run.status == Status.COMPLETE and run.id not in pending_runs(vault):
+        with vault.write() as writing, changing_watch(writing, suite) as stored:  # its follow-up may have failed
+            stored.passes += run.id == pass_id(suite, stored)
+        return None
+    if run and run.status == Status.PAUSED and watch.retry_pass:
+        with vault.write() as writing, changing_watch(writing, suite) as stored:
+            stored.retry_pass = False
+        return runs.set_status(vault, run.id, Status.RUNNING)
+    return run or _begin(workspace, suite, actor, worker, pass_id(suite, watch))
+
+
+def _begin(workspace: Workspace, suite: str, actor: str, worker: str | None, run_id: str) -> Run | None:
+    now = workspace.now()
+    due = [name for name, one in current_series(workspace, suite).items() if one.next_pass and one.next_pass <= now]
+    if not due:
+        return None
+    planned = plan_run(workspace, suite, actor, purpose=Purpose.MONITOR, candidates=due, run_id=run_id)
+    with workspace.vault.write() as writing, changing_watch(writing, suite) as watch:
+        watch.retry_pass = False
+        return begin(writing, planned, worker)

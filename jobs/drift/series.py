@@ -1,0 +1,108 @@
+"""Moving one candidate's series on by one run, inside one transaction."""
+
+from datetime import timedelta
+
+from heldout.drift.scores import Scores
+from heldout.drift.sensitivity import noise
+from heldout.drift.summaries import NoticeKind
+from heldout.stats.intervals import ROUNDING
+from heldout.verdict import Verdict
+from heldout.wording import listed
+from jobs.drift.alerts import close_alert
+from jobs.drift.findings import Findings
+from jobs.drift.observation import Observation, rules_of
+from jobs.drift.telling import Teller
+from vault.census import active_cases
+from vault.drift import Series, read_monitor, read_series, save_monitor, save_series
+from vault.drift_history import record_point
+
+_REFERENCE_RUNS = 3
+_VERSIONS_KEPT = 20
+_FIRST_RETRY, _LONGEST_RETRY = timedelta(hours=1), timedelta(days=7)
+
+
+class SeriesStep:
+    def __init__(self, teller: Teller, seen: Observation) -> None:
+        self._teller, self._seen, self._writing = teller, seen, teller.writing
+        self._suite, self._name = seen.run.suite, seen.candidate
+        self._stored = read_series(teller.writing, self._suite, (self._name,)).get(self._name)
+
+    def back_off(self) -> None:
+        """After an outage, passes come further and further apart, until any run gets through."""
+        if (series := self._stored) and series.next_pass:
+            wait = max(self._seen.suite.drift.recheck_gap, _FIRST_RETRY) * 2 ** min(series.failed_passes, 8)
+            series.next_pass = self._writing.now + min(wait, _LONGEST_RETRY)
+            series.failed_passes += 1
+            save_series(self._writing, self._suite, self._name, series)
+
+    def advance(self, verdict: Verdict | None, *, quietly: bool) -> None:
+        """A pass comes with the verdict, from which an alert takes its advice."""
+        seen, series = self._seen, self._series()
+        cases = {case.id: case for case in active_cases(self._writing, self._suite)}
+        monitor, scores = read_monitor(self._writing, self._name, series, cases), seen.scores(cases)
+        enrolled, rechecking = monitor.enrolled, monitor.rechecking
+        if point := seen.point("run" if not seen.is_pass else "recheck" if rechecking else "enrolment"):
+            record_point(self._writing, self._suite, point)
+        news = [*self._new_versions(series), *self._first_failures(series, scores), *self._shifts(series)]
+        for kind, text in () if quietly else news:
+            self._teller.update(kind, text, self._name, series.alert)
+
+        rules = rules_of(seen.suite, self._count_run(series))
+        if verdict is None:
+            monitor.take_run(scores, rules)
+        elif finding := monitor.take_pass(scores, rules):
+            monitor = Findings(self._teller, seen, series, verdict, cases, rules).act_on(finding, monitor)
+
+        if monitor.enrolled != enrolled and 0 < monitor.enrolled <= _REFERENCE_RUNS and not monitor.rechecking:
+            series.reference_runs = (*series.reference_runs[: monitor.enrolled - 1], seen.run.id)
+        series.noise = noise(monitor.baseline.get(next(iter(scores)), {})) if monitor.enrolled > 3 else None
+        self._time_next_pass(series, owed=monitor.passes_owed(rules) > 0, afresh=monitor.rechecking != rechecking)
+        save_monitor(self._writing, self._suite, self._name, series, monitor, cases)
+
+    def _series(self) -> Series:
+        if self._stored and self._stored.setup == self._seen.setup:
+            return self._stored
+        if self._stored and self._stored.alert:
+            text = f"The prompt, settings or checks of {self._name} changed, so it is measured afresh from here."
+            close_alert(self._teller, self._stored, "superseded", text)
+        return Series(setup=self._seen.setup)
+
+    def _count_run(self, series: Series) -> int:
+        year, runs = series.runs_in_year
+        this_year = self._writing.now.year
+        series.runs_in_year = this_year, (runs if year == this_year else 0) + (not self._seen.is_pass)
+        return series.runs_in_year[1]
+
+    def _time_next_pass(self, series: Series, *, owed: bool, afresh: bool) -> None:
+        """An ordinary run does not put off a pass that is already waiting, or frequent runs would starve it."""
+        if not owed:
+            series.next_pass = None
+        elif self._seen.is_pass or afresh or series.failed_passes or not series.next_pass:
+            series.next_pass = self._writing.now + self._seen.suite.drift.recheck_gap
+        series.failed_passes = 0
+
+    def _new_versions(self, series: Series) -> list[tuple[NoticeKind, str]]:
+        known = series.served_models
+        fresh = sorted({result.served_model for result in self._seen.results} - {"", *known})[:_VERSIONS_KEPT]
+        series.served_models = (*known, *fresh)[-_VERSIONS_KEPT:]
+        if not known or not fresh:
+            return []
+        series.served_since = self._seen.run.started_at
+        text = f"{self._name} is now served as {listed(fresh)}, in place of {known[-1]}."
+        return [("version", f"{text} If it does worse at {self._suite}, an alert will follow.")]
+
+    def _first_failures(self, series: Series, scores: Scores) -> list[tuple[NoticeKind, str]]:
+        """A failure in a series' very first run is no change. The verdict shows it."""
+        first = []
+        for title in (title for title, capability in self._seen.suite.capabilities.items() if capability.critical):
+            failed = any(min(repeats) < 1 - ROUNDING for repeats in scores[title].values())
+            if failed and series.critical_failed.get(title) is False:
+                first.append(title)
+            series.critical_failed[title] = failed or series.critical_failed.get(title, False)
+        text = f"{self._name} failed the critical bar for {listed(first)} in {self._suite}, for the first time."
+        return [("critical", text)] if first else []
+
+    def _shifts(self, series: Series) -> list[tuple[NoticeKind, str]]:
+        shifts = series.vitals.take(self._seen.results, is_pass=self._seen.is_pass)
+        text = f"{self._name} has changed on {self._suite}, for three runs in a row: {listed(shifts)}."
+        return [("shift", text)] if shifts else []

@@ -1,0 +1,103 @@
+"""What the scheduler begins for a suite: its scheduled runs, a new candidate's first, passes and the digest."""
+
+from datetime import datetime, timedelta
+
+from heldout.cron import timetable
+from heldout.digest import digest
+from heldout.drift.wording import time_of
+from heldout.run import Purpose, Setup, Status
+from heldout.verdict import Summary
+from jobs.drift.observation import watched
+from jobs.drift.observing import begin_monitoring
+from jobs.drift.passes import current_series, due_pass
+from jobs.drift.telling import BLOCKED, DIGEST, LATE, report_blocked, telling
+from jobs.planning import begin, plan_run
+from jobs.workspace import Workspace
+from vault import outbox
+from vault.drift import Errand, Watch, changing_watch, watch_of
+from vault.runs import find_run, runs_of
+from vault.verdicts import verdict
+
+ACTOR = "scheduler"
+_DIGEST_TIME = "0 9 * * mon"
+
+
+def next_tick(workspace: Workspace, suite_name: str, watch: Watch) -> datetime | None:
+    """In the past when one is owed. A schedule counts from when a server first sees it."""
+    suite = workspace.config.suite(suite_name)
+    if not suite.schedule:
+        return None
+    known = watch.ticked_at if watch.schedule == (suite.schedule, suite.timezone) else None
+    return timetable(suite.schedule).next_after(known or workspace.now(), suite.timezone)
+
+
+def run_on_schedule(workspace: Workspace, suite_name: str) -> None:
+    """However many ticks were missed, one run makes up for them."""
+    vault, suite = workspace.vault, workspace.config.suite(suite_name)
+    watch = watch_of(vault, suite_name)
+    schedule = (suite.schedule, suite.timezone) if suite.schedule else None
+    if watch.schedule != schedule:
+        with vault.write() as writing, changing_watch(writing, suite_name) as stored:
+            if stored.schedule != schedule:
+                stored.schedule, stored.ticked_at = schedule, writing.now
+        return
+    due = next_tick(workspace, suite_name, watch)
+    if not due or due > workspace.now() or any(errand.reason == "schedule" for errand in watch.errands.values()):
+        return
+    planned = plan_run(workspace, suite_name, ACTOR, run_id=digest("tick", suite_name, due.isoformat())[:16])
+    with vault.write() as writing, telling(writing, suite_name) as teller:
+        if teller.watch.ticked_at != watch.ticked_at:  # another server was first
+            return
+        teller.watch.ticked_at = writing.now
+        teller.watch.errands[begin(writing, planned).id] = Errand(reason="schedule", at=writing.now)
+        if writing.now - due > suite.drift.late_after and BLOCKED not in teller.watch.troubles:
+            missed = f"its run of {time_of(due, suite.timezone)} was missed"
+            teller.trouble(LATE, f"Could not measure {suite_name} on time: {missed}. It is running now.")
+
+
+def run_newcomers(workspace: Workspace, suite_name: str) -> None:
+    """Only in a suite that has been measured, since only there can a newcomer change the pick."""
+    vault, config = workspace.vault, workspace.config
+    found = verdict(vault, config, suite_name)
+    unmeasured = [one.name for one in found.candidates if not one.measured_at] if found.measured else []
+    for name in (name for name in watched(config, suite_name) if name in unmeasured):
+        model = Setup.of(name, config.suite(suite_name), config).model
+        asked = (run.setups.get(name) for run in runs_of(vault, suite_name) if run.purpose == Purpose.MEASURE)
+        if any(setup and setup.model == model for setup in asked):
+            continue
+        run_id = digest("newcomer", suite_name, name, model)[:16]
+        planned = plan_run(workspace, suite_name, ACTOR, candidates=[name], run_id=run_id)
+        with vault.write() as writing, changing_watch(writing, suite_name) as watch:
+            if not find_run(writing, run_id):
+                watch.pick = watch.pick if watch.monitored and watch.pick else (found.pick,)
+                watch.errands[begin(writing, planned).id] = Errand(reason="newcomer", at=writing.now)
+
+
+def run_due_pass(workspace: Workspace, suite_name: str) -> None:
+    vault = workspace.vault
+    if workspace.config.suite(suite_name).schedule:
+        begin_monitoring(workspace, suite_name)
+    elif not watch_of(vault, suite_name).by_hand:
+        return
+    elif not any(series.next_pass for series in current_series(workspace, suite_name).values()):
+        set_by_hand(workspace, suite_name, False)
+    run = due_pass(workspace, suite_name, ACTOR)
+    if run and run.status == Status.PAUSED:
+        report_blocked(vault, suite_name, run.pause_reason)
+
+
+def set_by_hand(workspace: Workspace, suite_name: str, by_hand: bool) -> None:
+    with workspace.vault.write() as writing, changing_watch(writing, suite_name) as watch:
+        watch.by_hand = by_hand
+
+
+def queue_digest(workspace: Workspace, suite_name: str) -> None:
+    """The first suite that wants one sets the zone. The post covers them all."""
+    wanting = [name for name, suite in workspace.config.suites.items() if suite.drift.digest]
+    if wanting[:1] == [suite_name]:
+        zone = workspace.config.suite(suite_name).timezone
+        due = timetable(_DIGEST_TIME).next_after(workspace.now() - timedelta(days=7), zone)
+        if due <= workspace.now() and watch_of(workspace.vault, suite_name).digest_at != due:
+            with workspace.vault.write() as writing, changing_watch(writing, suite_name) as watch:
+                watch.digest_at = due
+                outbox.queue(writing, f"digest {due.date()}", DIGEST, Summary())

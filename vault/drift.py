@@ -1,0 +1,160 @@
+"""What the scheduler and the drift monitor remember."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Literal
+
+from pydantic import Field
+
+from heldout.drift.monitor import Monitor
+from heldout.drift.scores import PARTS, Scores
+from heldout.drift.summaries import Alert, Notice
+from heldout.drift.vitals import Vitals
+from heldout.facts import CaseFacts
+from heldout.run import Setup
+from heldout.sealed import Confidential
+from vault.cipher import Place
+from vault.records import Kind
+from vault.store import Reading, Vault, Writing
+
+
+class _State(Confidential):
+    model_config = Confidential.model_config | {"frozen": False}
+
+
+class Errand(_State):
+    """A run that nobody waits for at a terminal, so that its fate has to be told."""
+
+    reason: Literal["schedule", "newcomer", "asked"]
+    at: datetime
+    thread: str | None = None  # the post under which to tell it
+
+
+class Watch(_State):
+    """One suite."""
+
+    monitored: bool = False
+    by_hand: bool = False  # `heldout watch` left passes owed, which are made even without a schedule
+    schedule: tuple[str, str] | None = None  # the cron line and the zone that `ticked_at` was reckoned by
+    ticked_at: datetime | None = None  # no tick up to here is owed
+    errands: dict[str, Errand] = Field(default_factory=dict)  # by run
+    passes: int = 0  # finished so far, which names the next
+    retry_pass: bool = False  # a run has got through since the current pass was begun
+    pick: tuple[str | None] | None = None  # as the channel last knew it
+    troubles: dict[str, Notice] = Field(default_factory=dict)  # "could not measure", until it can again
+    notices: tuple[Notice, ...] = ()  # the latest
+    digest_at: datetime | None = None
+
+
+class Series(_State):
+    """One candidate under one setup. It holds nothing about single cases."""
+
+    setup: Setup
+    enrolled: int = 0
+    rechecking: bool = False
+    fallen: dict[str, float] = Field(default_factory=dict)
+    recent: int = 0
+    rechecks: int = 0
+
+    next_pass: datetime | None = None  # set while passes are owed
+    failed_passes: int = 0  # in a row
+    runs_in_year: tuple[int, int] = (0, 0)  # the calendar year, and its runs so far
+    reference_runs: tuple[str, ...] = ()  # early ones, whose outputs a judge can be given again
+    noise: float | None = None
+    alert: Alert | None = None
+
+    served_models: tuple[str, ...] = ()  # in the order first seen
+    served_since: datetime | None = None  # when the last took over from another
+    critical_failed: dict[str, bool] = Field(default_factory=dict)  # by capability: ever, in this series
+    vitals: Vitals = Field(default_factory=Vitals)
+
+
+class _Track(Confidential):
+    """One case's part of a monitor. With a byte per score, its size tells nothing of how the case fared."""
+
+    case_id: str
+    revision: int
+    scores: dict[str, dict[str, bytes]]  # by part of the monitor, then by measure
+
+
+_WATCH = Kind("watch", Watch)
+_SERIES = Kind("series", Series)
+_TRACK = Kind("track", _Track)
+
+
+def read_watch(reading: Reading, suite: str) -> Watch:
+    return _WATCH.get(reading, suite) or Watch()
+
+
+def watch_of(vault: Vault, suite: str) -> Watch:
+    with vault.read() as reading:
+        return read_watch(reading, suite)
+
+
+@contextmanager
+def changing_watch(writing: Writing, suite: str) -> Iterator[Watch]:
+    watch = read_watch(writing, suite)
+    yield watch
+    _WATCH.put(writing, Place(suite, suite), watch)
+
+
+def read_series(reading: Reading, suite: str, candidates: tuple[str, ...]) -> dict[str, Series]:
+    """By candidate, for those that have one."""
+    ids = {name: _series_id(suite, name) for name in candidates}
+    found = _SERIES.get_many(reading, ids.values())
+    return {name: found[series_id] for name, series_id in ids.items() if series_id in found}
+
+
+def save_series(writing: Writing, suite: str, candidate: str, series: Series) -> None:
+    _SERIES.put(writing, Place(_series_id(suite, candidate), suite), series)
+
+
+def read_monitor(reading: Reading, candidate: str, series: Series, cases: Mapping[str, CaseFacts]) -> Monitor:
+    """A case that was edited comes back with no past."""
+    monitor = Monitor(series.enrolled, series.rechecking, dict(series.fallen))
+    monitor.recent, monitor.rechecks = [{} for _ in range(series.recent)], [{} for _ in range(series.rechecks)]
+    parts = _parts(monitor) if series.enrolled or series.fallen else {}
+    for track in _TRACK.get_many(reading, [f"{case}/{candidate}" for case in cases]).values():
+        for part in parts.keys() & track.scores.keys() if track.revision == cases[track.case_id].revision else ():
+            for measure, packed in track.scores[part].items():
+                parts[part].setdefault(measure, {})[track.case_id] = tuple(byte / PARTS for byte in packed)
+    return monitor
+
+
+def save_monitor(
+    writing: Writing, suite: str, candidate: str, series: Series, monitor: Monitor, cases: Mapping[str, CaseFacts]
+) -> None:
+    series.enrolled, series.rechecking, series.fallen = monitor.enrolled, monitor.rechecking, monitor.fallen
+    series.recent, series.rechecks = len(monitor.recent), len(monitor.rechecks)
+    save_series(writing, suite, candidate, series)
+    parts = _parts(monitor)
+    tracks = (
+        (
+            Place(f"{case.id}/{candidate}", suite, case.id, case.side),
+            _Track(case_id=case.id, revision=case.revision, scores=_packed(parts, case.id)),
+        )
+        for case in cases.values()
+    )
+    _TRACK.put_many(writing, tracks)
+
+
+def _parts(monitor: Monitor) -> dict[str, Scores]:
+    recent = {f"recent {place}": scores for place, scores in enumerate(monitor.recent)}
+    rechecks = {f"recheck {place}": scores for place, scores in enumerate(monitor.rechecks)}
+    return {"baseline": monitor.baseline, "normal": monitor.normal} | recent | rechecks
+
+
+def _packed(parts: dict[str, Scores], case: str) -> dict[str, dict[str, bytes]]:
+    return {
+        part: {
+            measure: bytes(round(score * PARTS) for score in by_case[case])
+            for measure, by_case in scores.items()
+            if case in by_case
+        }
+        for part, scores in parts.items()
+    }
+
+
+def _series_id(suite: str, candidate: str) -> str:
+    return f"{len(suite)}:{suite}/{candidate}"  # either name may hold a slash
