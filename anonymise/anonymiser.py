@@ -9,9 +9,10 @@ import regex
 
 from anonymise import answers
 from anonymise.changes import Outcome
-from anonymise.detection import Detector
+from anonymise.detection import Detector, TooSlow
 from anonymise.folding import Folded, fold, key, script_of
 from anonymise.matter import Detected, Matter
+from anonymise.propagation import spread
 from anonymise.safeguards import find_problem
 from anonymise.texts import Place, Text, rewrite, texts_of
 from heldout.case import Case, matter_digest
@@ -59,24 +60,16 @@ class Anonymiser:
 
     def _detect(self, on_progress: Callable[[int, int], None]) -> Detected:
         owners = {text: index for index, texts in enumerate(self._texts) for text, _, _ in texts if text}
-        done, total = 0, sum(map(len, owners))
-
-        def advance(characters: int) -> None:
-            nonlocal done
-            done = min(done + characters, total)
-            on_progress(done, total)
-
-        detected: Detected = {}
-        for text, index in owners.items():
-            folded = Folded(text)
-            try:
-                detected[text] = (folded, self._detector.detect(folded.text, advance))
-            except TimeoutError:
-                raise BadInput(
-                    f"{self.name_of(index)} took too long to search, so nothing was anonymised. "
-                    "Remove any encoded data or long runs of symbols from it."
-                ) from None
-        return detected
+        folded = list(map(Folded, owners))
+        try:
+            spans = self._detector.detect([it.text for it in folded], on_progress)
+        except TooSlow as slow:
+            raise BadInput(
+                f"{self.name_of(owners[folded[slow.source].original])} took too long to search, so nothing was "
+                "anonymised. Remove any encoded data or long runs of symbols from it."
+            ) from None
+        spans = spread([it.text for it in folded], spans)
+        return dict(zip(owners, zip(folded, spans, strict=True), strict=True))
 
     def unread_scripts(self) -> list[str]:
         """The scripts in these cases that the name model does not know, commonest first."""
@@ -89,7 +82,7 @@ class Anonymiser:
         matters: dict[str | int, list[int]] = {}
         for index, case in enumerate(self._cases):
             matters.setdefault(matter_digest(case.matter) or index, []).append(index)
-        outcomes = {}
+        outcomes: dict[int, Outcome] = {}
         for indexes in matters.values():
             extra = [lists, *((by_case or {}).get(index) for index in indexes)]
             matter = self._matter(indexes, [it for it in extra if it])

@@ -1,6 +1,7 @@
 """Keeping a case gradable: an answer that could be read from the input still can be."""
 
 from collections.abc import Sequence
+from itertools import islice
 
 import regex
 
@@ -43,7 +44,7 @@ def follow(answer: ChangedText, inputs: Sequence[ChangedText]) -> ChangedText:
             if term == wanted and (new := _counterpart(before, after, start, end)):
                 if key(new) == wanted:
                     return ChangedText(answer.label, answer.original, [])
-                surrogate = in_digits_of(answer.original, new if " " in answer.original else new.replace(" ", ""))
+                surrogate = in_digits_of(answer.original, key(new) if answer.original.isdecimal() else new)
                 kind = next((it for it in text.replacements if it.end > start), text.replacements[-1]).kind
                 whole = Replacement(0, len(answer.original), kind, answer.original, surrogate)
                 return ChangedText(answer.label, answer.original, [whole])
@@ -52,13 +53,12 @@ def follow(answer: ChangedText, inputs: Sequence[ChangedText]) -> ChangedText:
 
 def _counterpart(before: str, after: str, start: int, end: int) -> str:
     """Surrogates go word for word, and numbers digit for digit, so a stretch can be found again by counting."""
-    old, new = list(WORD.finditer(before)), list(WORD.finditer(after))
-    inside = [index for index, word in enumerate(old) if word.end() > start and word.start() < end]
-    if len(old) != len(new) or not inside:
-        return ""
-    first, last = inside[0], inside[-1]
-    skipped = start - old[first].start() if old[first][0].isdecimal() else 0
-    return " ".join(after[new[first].start() + skipped : new[last].end()].split())
+    skipped = sum(1 for _ in WORD.finditer(before, 0, start))
+    is_ending = before[start - 1 : start + 1].isdecimal() and start > 0  # the last digits of a longer number
+    length = len(WORD.findall(before, start, end))
+    words = list(islice(WORD.finditer(after), skipped - is_ending, skipped - is_ending + length))
+    found = " ".join(after[words[0].start() : words[-1].end()].split()) if words else ""
+    return found[start - end :] if is_ending else found
 
 
 def is_unseen(answer: ChangedText, inputs: Sequence[ChangedText]) -> bool:

@@ -1,8 +1,8 @@
 """Finding the identifiers in one text, through Presidio."""
 
 import time
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import regex
 from presidio_analyzer import AnalyzerEngine, RecognizerRegistry, RecognizerResult
@@ -41,6 +41,18 @@ _STOCK = (
 )
 
 
+class TooSlow(Exception):
+    def __init__(self, source: int) -> None:
+        self.source = source
+
+
+class _Chunk(NamedTuple):
+    source: int  # which text it is from
+    start: int
+    text: str
+    owned: range  # a span that starts elsewhere is left to the chunk that shows more of its surroundings
+
+
 class _NoEnhancer(ContextAwareEnhancer):
     """Presidio's own needs spaCy's lemmas. Our patterns read their context themselves."""
 
@@ -55,8 +67,9 @@ class Detector:
     def __init__(self, settings: Anonymising) -> None:
         self.model = load_name_model(settings.name_model)
         self.vocabulary = Vocabulary(self.model)
+        self._names = Names(self.model, self.vocabulary, organisations=settings.organisations)
         finders: dict[str, Finder] = {
-            "names": Names(self.model, self.vocabulary, organisations=settings.organisations),
+            "names": self._names,
             "cues": Cues(self.vocabulary),
             "numbers": find_numbers,
             "addresses": Addresses(self.vocabulary),
@@ -76,29 +89,35 @@ class Detector:
             context_aware_enhancer=_NoEnhancer(),
         )
 
-    def detect(self, folded: str, advance: Callable[[int], None]) -> list[Span]:
-        """Spans may overlap. Raises TimeoutError rather than skip part of the text."""
-        spans: list[Span] = []
-        for start, end in _chunks(folded):
-            # A span in the overlap is taken from the chunk that shows more of its surroundings.
-            first = start + _OVERLAP // 4 if start else 0
-            last = end - _OVERLAP // 2 if end < len(folded) else end
-            for span in self._analyse(folded[start:end]):
-                if first <= start + span.start < last:
-                    spans.append(span._replace(start=start + span.start, end=start + span.end))
-            advance(last - first)
+    def detect(self, texts: Sequence[str], on_progress: Callable[[int, int], None]) -> list[list[Span]]:
+        """The spans in each folded text, which may overlap. Raises TooSlow rather than skip part of one."""
+        spans: list[list[Span]] = [[] for _ in texts]
+        done, total = 0, sum(map(len, texts))
+        for batch in _batches(texts):
+            self._names.prepare([chunk.text for chunk in batch])
+            for chunk in batch:
+                for span in self._analyse(chunk):
+                    if chunk.start + span.start in chunk.owned:
+                        spans[chunk.source].append(
+                            span._replace(start=chunk.start + span.start, end=chunk.start + span.end)
+                        )
+                done += len(chunk.owned)
+            on_progress(min(done, total), total)
         return spans
 
-    def _analyse(self, text: str) -> Iterator[Span]:
+    def _analyse(self, chunk: _Chunk) -> Iterator[Span]:
         began = time.monotonic()
-        results = self._engine.analyze(text, language="en")
+        try:
+            results = self._engine.analyze(chunk.text, language="en")
+        except TimeoutError:
+            raise TooSlow(chunk.source) from None
         if time.monotonic() - began >= REGEX_TIMEOUT_SECONDS:  # Presidio only logs a pattern that timed out
-            raise TimeoutError
+            raise TooSlow(chunk.source)
         for result in results:
             stock_kind = self._stock_kinds.get(result.recognition_metadata[result.RECOGNIZER_IDENTIFIER_KEY])
             if not stock_kind:
                 yield Span(result.start, result.end, Kind(result.entity_type), result.score)
-            elif result.score >= _STOCK_MINIMUM and not _is_clause_number(text[result.start : result.end]):
+            elif result.score >= _STOCK_MINIMUM and not _is_clause_number(chunk.text[result.start : result.end]):
                 yield Span(result.start, result.end, stock_kind)
 
 
@@ -107,11 +126,25 @@ def _is_clause_number(found: str) -> bool:
     return bool(regex.fullmatch(r"[12]?\d(?:\.[12]?\d){3}|\w{0,4}::\w{0,4}", found)) and not found.startswith("10.0.")
 
 
-def _chunks(text: str) -> Iterator[tuple[int, int]]:
-    start = 0
+def _batches(texts: Sequence[str]) -> Iterator[list[_Chunk]]:
+    batch: list[_Chunk] = []
+    size = 0
+    for source, text in enumerate(texts):
+        for chunk in _chunks(source, text):
+            batch.append(chunk)
+            size += len(chunk.text)
+            if size >= _CHUNK // 2:
+                yield batch
+                batch, size = [], 0
+    yield batch
+
+
+def _chunks(source: int, text: str) -> Iterator[_Chunk]:
+    start, owned_from = 0, 0
     while len(text) - start > _CHUNK:
         space = _LAST_SPACE.search(text, start + _CHUNK // 2, start + _CHUNK)
         end = space.end() if space else start + _CHUNK
-        yield start, end
+        yield _Chunk(source, start, text[start:end], range(owned_from, end - _OVERLAP // 2))
         start = end - _OVERLAP
-    yield start, len(text)
+        owned_from = start + _OVERLAP // 4
+    yield _Chunk(source, start, text[start:], range(owned_from, len(text)))

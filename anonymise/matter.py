@@ -41,11 +41,12 @@ class Matter:
         self._demanded = Terms(key(term) for term, _ in demanded)
         self._kept = Terms(key(fold(term)) for term in keep)
         self._cited = {word for folded in self._folded.values() for word in _cited_words(folded.text)}
-        self._input_words = {key(word) for text in inputs for word in set(WORD.findall(self._folded[text].text))}
+        self._input_words = {word for text in inputs for word in _word_keys(self._folded[text].text)}
         self._candidates = {text: self._screened(folded.text, spans) for text, (folded, spans) in detected.items()}
         found = [(span.of(folded), span.kind) for folded, span in self._accepted()]
         self._originals = Originals([*found, *demanded], vocabulary)
-        taken = {key(word) for folded in self._folded.values() for word in set(WORD.findall(folded.text))}
+        texts = [*(folded.text for folded in self._folded.values()), *(term for term, _ in demanded)]
+        taken = {word for text in texts for word in _word_keys(text)}
         pinned = {key(fold(answer)) for answer in answers if is_short(answer)}
         self._mapping = Mapping(salt, vocabulary, taken | {key(text) for text, _ in found}, pinned)
         self._introduce_people()
@@ -134,6 +135,10 @@ class Matter:
             if not sure.cover(span):
                 start, end = folded.locate(span.start, span.end)
                 yield Doubt(text[start:end], replaced.cover(span._replace(start=start, end=end)))
+
+
+def _word_keys(folded: str) -> set[str]:
+    return set(map(key, {word[0] for word in WORD.finditer(folded)}))
 
 
 def _title_before(folded: str, span: Span) -> str:

@@ -1,13 +1,13 @@
 """An identifier found once is replaced wherever it appears in its matter."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 import regex
 
 from anonymise.folding import WORD, key
 from anonymise.protected import FULL_DATE, amounts_and_dates
-from anonymise.spans import Kind, Ranges, Span
+from anonymise.spans import SURE_FROM, WORDED, Kind, Ranges, Span
 from anonymise.surrogates.dates import date_key
 from anonymise.surrogates.numbers import subscriber_digits
 from anonymise.terms import Terms
@@ -19,7 +19,31 @@ _DIGIT_RUN = regex.compile(r"(?<![\d,.])\d(?:[ ()-]{0,2}\d){6,14}(?![,.]?\d)")
 _WITHIN_A_NUMBER = regex.compile(r"(?<=\d[,./-])|.*?,")
 _SENTENCE_START = regex.compile(r"(?<=(?:\A|[.?!] |\n))\p{L}+ (?:you|I|we|they|it|he|she|the|this|that|a|an)\b")
 _SHORTEST_CODE = 4
+_DISTINCTIVE_FROM = 9  # letters and digits
 _LONGEST_TERM = 200
+
+
+def spread(texts: Sequence[str], spans: Sequence[list[Span]]) -> list[list[Span]]:
+    """A full name or a long number found in one case is an identifier in the import's other cases too."""
+    distinctive = {
+        found.casefold(): span.kind
+        for text, detected in zip(texts, spans, strict=True)
+        for span in detected
+        if span.score >= SURE_FROM and _is_distinctive(found := span.of(text), span.kind)
+    }
+    terms = Terms(map(key, distinctive))
+
+    def echoes(text: str) -> Iterator[Span]:
+        for start, end, _ in terms.find(text):
+            if kind := distinctive.get(text[start:end].casefold()):
+                yield Span(start, end, kind, SURE_FROM)
+
+    return [[*detected, *echoes(text)] for text, detected in zip(texts, spans, strict=True)]
+
+
+def _is_distinctive(found: str, kind: Kind) -> bool:
+    is_one_word = kind in WORDED and " " not in found
+    return kind is not Kind.BIRTH_DATE and not is_one_word and _DISTINCTIVE_FROM <= len(key(found)) <= _LONGEST_TERM
 
 
 class Originals:
@@ -68,13 +92,13 @@ class Originals:
                 yield span
         if self._phones:  # the same line, with or without its country code
             for run in _DIGIT_RUN.finditer(folded):
-                span = Span(*run.span(), Kind.PHONE)
+                span = Span(run.start(), run.end(), Kind.PHONE)
                 if subscriber_digits(run[0]) in self._phones and not text.figures.cover(span):
                     yield span
         if self._birth_dates:
             for date in _DATE.finditer(folded):
                 if date_key(date[0]) in self._birth_dates:
-                    yield Span(*date.span(), Kind.BIRTH_DATE)
+                    yield Span(date.start(), date.end(), Kind.BIRTH_DATE)
 
     def _is_the_identifier(self, text: "_Text", span: Span) -> bool:
         """Mr May is not the month, Ms Brown is not the colour, and employee 4500 is not 4,500."""

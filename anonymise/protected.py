@@ -55,7 +55,7 @@ def amounts_and_dates(text: str) -> list[tuple[int, int]]:
 def citations(text: str) -> Iterator[tuple[int, int, bool]]:
     """Each "A v B" or "Bayes' theorem", and whether it is plainly published. If not, it may be the team's own."""
     for pattern, is_published in ((_SHORT_FORM, True), (_EPONYM, True), (_PRECEDENT, False)):
-        yield from ((*match.span(), is_published) for match in pattern.finditer(text))
+        yield from ((match.start(), match.end(), is_published) for match in pattern.finditer(text))
     for versus in _VERSUS.finditer(text):
         if defendant := _DEFENDANT.match(text, versus.end()):
             before = (text, max(0, versus.start() - 200), versus.start())

@@ -49,9 +49,18 @@ def merge(spans: Iterable[Span]) -> list[Span]:
         if not merged or span.start >= merged[-1].end:
             merged.append(span)
         elif span.end > (last := merged[-1]).end:
-            longest = max(last, span, key=lambda one: one.end - one.start)
-            merged[-1] = Span(last.start, span.end, longest.kind, max(last.score, span.score))
+            merged[-1:] = _overlapping(last, span)
     return merged
+
+
+def _overlapping(first: Span, second: Span) -> list[Span]:
+    """A number's surrogate leaves letters alone, so a name that runs into a number keeps a span of its own."""
+    if first.kind in WORDED and second.kind not in WORDED and first.start < second.start:
+        return [first._replace(end=second.start), second]
+    if second.kind in WORDED and first.kind not in WORDED:
+        return [first, second._replace(start=first.end)]
+    longest = max(first, second, key=lambda span: span.end - span.start)
+    return [Span(first.start, second.end, longest.kind, max(first.score, second.score))]
 
 
 class Ranges:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from enum import Enum, auto
 
+import regex
 from pydantic import JsonValue
 
 from heldout.case import Case
@@ -75,7 +76,8 @@ def _rewrite_json(value: JsonValue, change: Change, label: str) -> JsonValue:
     if isinstance(value, str):
         return change(value, Place.ANSWER, label)
     if isinstance(value, int) and not isinstance(value, bool):  # an account number may be held as a number
-        return int(change(str(value), Place.ANSWER, label))
+        changed = change(str(value), Place.ANSWER, label)
+        return int(changed) if regex.fullmatch(r"0|-?[1-9][0-9]*", changed) else changed
     if isinstance(value, list):
         return [_rewrite_json(item, change, label) for item in value]
     if isinstance(value, dict):

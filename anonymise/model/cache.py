@@ -8,11 +8,11 @@ from pathlib import Path
 
 from filelock import FileLock
 from tokenizers import Tokenizer
-from tokenizers.implementations import BertWordPieceTokenizer
+from tokenizers.implementations.bert_wordpiece import BertWordPieceTokenizer
 
 from heldout.errors import BadInput
 
-_GRAPH_VERSION = 1  # raise it when graph.py changes what it builds
+_GRAPH_VERSION = 2  # raise it when graph.py changes what it builds
 _FILES = ["config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json", "vocab.txt"]
 
 

@@ -47,7 +47,7 @@ LAYOUTS = {"bert": _BERT, "distilbert": _DISTILBERT, "roberta": _BERT, "xlm-robe
 
 
 def build_graph(config: dict[str, Any], weights: Path) -> onnx.ModelProto:
-    """Takes `ids` and `positions`, each 1 by tokens, and gives `logits`, 1 by tokens by labels."""
+    """Takes `ids`, `positions` and a `mask` that is added to attention scores. Gives `logits` for each token."""
     graph = _Graph(weights, config.get("layer_norm_eps", 1e-12))
     layout = LAYOUTS[config["model_type"]]
     first_position = config["pad_token_id"] + 1 if "roberta" in config["model_type"] else 0
@@ -111,7 +111,7 @@ class _Graph:
     def layer(self, hidden: str, layout: _Layout, index: int, heads: int) -> str:
         here = f"{layout.layer}.{index}."
         projections = [self._linear(hidden, here + part) for part in layout.query_key_value]
-        attended = self.node("MultiHeadAttention", *projections, domain=_RUNTIME, num_heads=heads)
+        attended = self.node("MultiHeadAttention", *projections, "", "", "mask", domain=_RUNTIME, num_heads=heads)
         attended = self._linear(attended, here + layout.attention_out)
         hidden = self._add_and_norm(hidden, attended, here + layout.attention_norm)
         wide = self.node("Gelu", self._linear(hidden, here + layout.widen), domain=_RUNTIME)
@@ -132,5 +132,6 @@ class _Graph:
         graph.node.append(helper.make_node("Identity", [logits], ["logits"]))
         for name in ("ids", "positions"):
             graph.input.append(helper.make_tensor_value_info(name, TensorProto.INT64, [1, "tokens"]))
+        graph.input.append(helper.make_tensor_value_info("mask", TensorProto.FLOAT, [1, 1, "tokens", "tokens"]))
         graph.output.append(helper.make_tensor_value_info("logits", TensorProto.FLOAT, [1, "tokens", "labels"]))
         return self._model

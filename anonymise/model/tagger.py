@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -10,7 +11,7 @@ import numpy as np
 import onnxruntime
 import regex
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
+from tokenizers import Encoding, Tokenizer
 
 from anonymise.folding import script_of
 from anonymise.model.cache import converted
@@ -70,33 +71,62 @@ class NameModel:
         """Whether the vocabulary has more than single letters of the word's script."""
         return script_of(word) in self._scripts
 
-    def logits(self, ids: list[int]) -> NDArray[np.float32]:
-        framed = np.array([[self._opening, *ids, self._closing]], dtype=np.int64)
-        positions = np.arange(framed.size, dtype=np.int64)[None]
-        return np.asarray(self._session.run(None, {"ids": framed, "positions": positions})[0][0, 1:-1])
+    def logits(self, windows: Sequence[Sequence[int]]) -> list[NDArray[np.float32]]:
+        """One pass over several runs of token ids, none of which can see another.
 
-    def tag(self, text: str) -> list[Tagged]:
-        words = [word.span() for word in _WORD.finditer(text)]
-        if not words:
-            return []
-        encoding = self._tokenizer.encode(text, add_special_tokens=False)
-        chances = self._chances(encoding.ids)
-        starts, ends = np.array(encoding.offsets).reshape(-1, 2).T
-        firsts = np.searchsorted(ends, [start for start, _ in words], side="right")
-        lasts = np.searchsorted(starts, [end for _, end in words], side="left")
-        totals = np.vstack([np.zeros(len(_LABELS)), chances.cumsum(axis=0, dtype=np.float64)])
-        means = (totals[lasts] - totals[firsts]) / np.maximum(lasts - firsts, 1)[:, None]
-        return [Tagged(*word, *mean) for word, mean in zip(words, means.tolist(), strict=True)]
+        A pass costs about as much for five tokens as for thirty, and forms are made of short lines.
+        """
+        sizes = [len(ids) + 2 for ids in windows]
+        owners = np.repeat(np.arange(len(windows)), sizes)
+        feed = {
+            "ids": np.array([[id for ids in windows for id in (self._opening, *ids, self._closing)]], dtype=np.int64),
+            "positions": np.concatenate([np.arange(size, dtype=np.int64) for size in sizes])[None],
+            "mask": np.where(owners[:, None] == owners, 0, -1e4).astype(np.float32)[None, None],
+        }
+        return [part[1:-1] for part in np.split(self._session.run(None, feed)[0][0], np.cumsum(sizes)[:-1])]
 
-    def _chances(self, ids: list[int]) -> NDArray[np.float32]:
-        chances = np.zeros((len(ids), len(_LABELS)), dtype=np.float32)
+    def tag(self, passages: Sequence[str]) -> list[list[Tagged]]:
+        """The words of each passage."""
+        encodings = [self._tokenizer.encode(passage, add_special_tokens=False) for passage in passages]
+        chances = [np.zeros((len(encoding), len(_LABELS))) for encoding in encodings]
+        for pack in _packs(encoding.ids for encoding in encodings):
+            for window, logits in zip(pack, self.logits([window.ids for window in pack]), strict=True):
+                odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+                found = (odds / odds.sum(axis=1, keepdims=True)) @ self._label_kinds
+                skip = _MARGIN if window.start else 0
+                chances[window.passage][window.start + skip : window.start + len(found)] = found[skip:]
+        return list(map(_by_word, passages, encodings, chances))
+
+
+class _Window(NamedTuple):
+    passage: int
+    start: int
+    ids: list[int]
+
+
+def _packs(passages: Iterable[list[int]]) -> Iterator[list[_Window]]:
+    """Long passages are cut into overlapping windows, and short ones share a pass."""
+    pack: list[_Window] = []
+    for passage, ids in enumerate(passages):
         for start in range(0, max(len(ids) - 2 * _MARGIN, 1), _WINDOW - 2 * _MARGIN):
-            logits = self.logits(ids[start : start + _WINDOW])
-            odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-            window = (odds / odds.sum(axis=1, keepdims=True)) @ self._label_kinds
-            skip = _MARGIN if start else 0
-            chances[start + skip : start + len(window)] = window[skip:]
-        return chances
+            window = _Window(passage, start, ids[start : start + _WINDOW])
+            if pack and sum(len(it.ids) + 2 for it in pack) + len(window.ids) > _WINDOW:
+                yield pack
+                pack = []
+            pack.append(window)
+    if pack:
+        yield pack
+
+
+def _by_word(text: str, encoding: Encoding, chances: NDArray[np.float64]) -> list[Tagged]:
+    """A word's probability is the mean of its tokens'."""
+    words = [word.span() for word in _WORD.finditer(text)]
+    starts, ends = np.array(encoding.offsets).reshape(-1, 2).T
+    firsts = np.searchsorted(ends, [start for start, _ in words], side="right")
+    lasts = np.searchsorted(starts, [end for _, end in words], side="left")
+    totals = np.vstack([np.zeros(len(_LABELS)), chances.cumsum(axis=0)])
+    means = (totals[lasts] - totals[firsts]) / np.maximum(lasts - firsts, 1)[:, None]
+    return [Tagged(*word, *mean) for word, mean in zip(words, means.tolist(), strict=True)]
 
 
 @cache

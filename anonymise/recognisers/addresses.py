@@ -78,7 +78,11 @@ class Addresses:
         figures = Ranges(amounts_and_dates(text) if streets else [])
         for street in merge(street for street in streets if not figures.touch(street)):
             before = _BEFORE.match(text, max(0, street.start - 60), street.start)
-            start = before.start() if before and not figures.touch(Span(*before.span(), street.kind)) else street.start
+            start = (
+                before.start()
+                if before and not figures.touch(Span(before.start(), before.end(), street.kind))
+                else street.start
+            )
             yield street._replace(start=start, end=self._end(text, street, figures))
 
     def _names_a_street(self, found: str) -> bool:
@@ -96,7 +100,11 @@ class Addresses:
         position = end
         for _ in range(_MOST_PARTS):
             part = _PART.match(text, position)
-            if not part or figures.touch(Span(*part.span("word"), street.kind)) or not self._joins(text, part):
+            if (
+                not part
+                or figures.touch(Span(part.start("word"), part.end(), street.kind))
+                or not self._joins(text, part)
+            ):
                 break
             position = part.end()
             if part["word"] in listed("place joiners"):

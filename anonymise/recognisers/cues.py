@@ -25,6 +25,10 @@ _AFTER_HINT = regex.compile(
     r"(?i:\b(?:dear|hi|hello|thanks|named|called|call me|i am|i'm|says|said|c/o|regards|sincerely|cheers)),?\s{1,2}"
     r"|(?m:^(?:From|To|Cc): )"
 )
+_AFTER_ROLE = regex.compile(
+    r"\b(?i:nationals?|citizens?|applicants?|claimant|client|employee|patient|tenant|witness|lawyer|son|daughter|wife"
+    r"|husband|father|mother|brother|sister|(?:represented|signed) by),? "
+)
 _AFTER_PAYMENT = regex.compile(
     rf"\b(?i:(?:{any_of('payment codes')}(?: (?:out|in|to|from|credit|debit|payment|transfer)){{0,3}}"
     r"|(?:transfer|payment|paid) (?:to|from)):?) {1,8}"
@@ -33,7 +37,7 @@ _PART = regex.compile(
     r"(?:(?P<initial>\p{Lu})(?:\.-?|(?= \p{Lu})|\b(?!'))|(?P<word>\p{L}{1,30}(?:['-]\p{L}{2,30}){0,3}))"
 )
 _COMPANY_AHEAD = regex.compile(
-    rf"(?: [\p{{Lu}}&][\p{{L}}.]{{0,20}}){{0,3}},? (?=\p{{Lu}})(?i:{any_of('company forms')})\b"
+    rf"(?: [\p{{Lu}}&][\p{{L}}.]{{0,20}}){{0,3}},? (?=\p{{Lu}})(?i:{any_of('company forms')})\b(?! ?:)"
 )
 _LABEL_AHEAD = regex.compile(r" ?:")
 _MOST_PARTS = 7
@@ -53,14 +57,19 @@ class Cues:
             (_AFTER_TITLE, self._fits_a_title, 0.95),
             (_AFTER_LABEL, self._fits_a_label, 0.9),
             (_AFTER_HINT, self._fits_a_hint, 0.8),
+            (_AFTER_ROLE, self._fits_a_role, 0.8),
             (_AFTER_PAYMENT, self._fits_a_payee, 0.8),
         ):
+            is_certain = cue in (_AFTER_TITLE, _AFTER_LABEL)
             for match in cue.finditer(text):
-                parts = self._name_at(text, match.end(), is_certain=cue in (_AFTER_TITLE, _AFTER_LABEL))
-                if parts and is_name([part[0] for part in parts], match[0]) and not is_company(text, parts[-1].end()):
-                    yield Span(match.end(), parts[-1].end(), Kind.PERSON, score)
-                    if cue is _AFTER_LABEL and len(parts) == 1:
-                        yield from self._after_a_comma(text, parts[0].end(), score)
+                parts = self._name_at(text, match.end(), is_certain)
+                if not parts or not is_name([part[0] for part in parts], match[0]):
+                    continue
+                if is_company(text, parts[-1].end()) and cue is not _AFTER_TITLE and not is_given_name(parts[0][0]):
+                    continue
+                yield Span(match.end(), parts[-1].end(), Kind.PERSON, score)
+                if cue is _AFTER_LABEL and len(parts) == 1:
+                    yield from self._after_a_comma(text, parts[0].end(), score)
 
     def _after_a_comma(self, text: str, position: int, score: float) -> Iterator[Span]:
         """The rest of "Name: KARIMI, Sara"."""
@@ -111,6 +120,13 @@ class Cues:
         if parts[0].istitle() and key(hint) in ("dear", "hi", "hello", "regards", "sincerely"):
             return self._vocabulary.could_be_a_name(parts[0])
         return is_given_name(parts[0]) and not self._vocabulary.is_ordinary(parts[0])
+
+    def _fits_a_role(self, parts: list[str], _role: str) -> bool:
+        names = [part for part in parts if not is_particle(part)]
+        is_unusual = all(
+            part[0].isupper() and (len(key(part)) == 1 or not self._vocabulary.is_ordinary(part)) for part in names
+        )
+        return len(names) > 1 and is_unusual
 
     def _fits_a_payee(self, parts: list[str], _code: str) -> bool:
         """Most shops go by one word, or by ordinary ones."""

@@ -1,84 +1,47 @@
 """People and organisations, as the name model sees them."""
 
-from collections.abc import Iterator
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
 
 import regex
 
 from anonymise.folding import key
 from anonymise.model.tagger import NameModel, Tagged
 from anonymise.recognisers.cues import is_company
+from anonymise.recognisers.reading import Reader, Reading
 from anonymise.spans import REPLACE_FROM, Kind, Span
 from anonymise.vocabulary import Vocabulary, has_an_english_ending, is_never_a_name, is_particle
 from anonymise.words import any_of, country_words, is_given_name, is_known_name, known_names, listed
 
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*")
-_SENTENCE_END = regex.compile(r"(?<=[\p{Ll}\d)\"]{3}[.?!;]) +|\n+")
-_WITHIN_A_NAME = regex.compile(r"[ '-]|(?<=\b\p{L})\.[ -]?")
+_WITHIN_A_NAME = regex.compile(r"[ '_-]|(?<=\b\p{L})\.[ -]?")
 _COMPANY_FORM = rf"(?=\p{{Lu}})(?i:{any_of('company forms')})\b"
 _COMPANY = regex.compile(rf"\b(?:\p{{Lu}}[\p{{L}}'-]{{1,30}},? (?:& )?){{1,4}}{_COMPANY_FORM}")
 _GLOSS = regex.compile(rf"(?r)\b(?i:{any_of('institutions')})(?: of [\p{{L}} ]{{1,24}})? \((?:\p{{L}}{{1,20}} ){{0,4}}")
 _WORTH_A_LOOK = 0.15
 _BY_WORD_LIST = 0.6
 _BEYOND_DOUBT = 0.9
-_LITTLE_CONTEXT = 50  # characters
 
 
 class Names:
     def __init__(self, model: NameModel, vocabulary: Vocabulary, *, organisations: bool) -> None:
         self._model, self._vocabulary, self._organisations = model, vocabulary, organisations
+        self._reader = Reader(model, vocabulary, organisations=organisations)
+        self._readings: dict[str, Reading] = {}
+
+    def prepare(self, texts: Sequence[str]) -> None:
+        """Presidio passes one text at a time, and the model is quicker on many. So it reads them beforehand."""
+        self._readings = dict(zip(texts, self._reader.read(texts), strict=True))
 
     def __call__(self, text: str) -> Iterator[Span]:
-        recased = self._recased(text)
-        for start, end in self._passages(recased):
-            tagged = [
-                word._replace(start=start + word.start, end=start + word.end)
-                for word in self._model.tag(recased[start:end])
-            ]
-            for run in self._runs(recased, tagged):
-                yield from self._people(text, run)
-                if self._organisations:
-                    yield from self._organisation(text, run)
+        recased, tagged = self._readings[text]
+        for run in self._runs(recased, tagged):
+            yield from self._people(text, run)
+            if self._organisations:
+                yield from self._organisation(text, run)
         if self._organisations:
             for company in _COMPANY.finditer(text):
                 if any(self._vocabulary.could_be_a_name(word) for word in _WORD.findall(company[0])[:-1]):
-                    yield Span(*company.span(), Kind.ORGANISATION, 0.8)
-
-    def _recased(self, text: str) -> str:
-        """The model leans on capitals, so give "NADIA FERRANTI" and "priya raman" the ones it expects."""
-        name_ends_at = -2
-
-        def recase(match: regex.Match[str]) -> str:
-            nonlocal name_ends_at
-            word, recased = match[0], match[0]
-            if word.isupper() and len(word) > 1:
-                recased = word.title() if self._vocabulary.could_be_a_name(word) else word.lower()
-            elif len(word) == 1 and word != "a" and match.start() == name_ends_at + 1 and text[name_ends_at] == " ":
-                recased = word.upper()
-            elif word.islower() and len(word) > 2 and not self._vocabulary.is_ordinary(word):
-                follows_a_name = match.start() - name_ends_at in (1, 3, 4)  # perhaps past an initial
-                if (follows_a_name and not has_an_english_ending(word)) or is_known_name(word):
-                    recased, name_ends_at = word.title(), match.end()
-            return str(recased if len(recased) == len(word) else word)
-
-        return str(_WORD.sub(recase, text))
-
-    def _passages(self, text: str) -> list[tuple[int, int]]:
-        """The sentences that could hold a name. Skipping the others saves the model much of its work."""
-        passages: list[tuple[int, int]] = []
-        for start, end in pairwise([0, *(match.end() for match in _SENTENCE_END.finditer(text)), len(text)]):
-            joins = passages and passages[-1][1] == start and text[start - 1] != "\n"
-            gives_context = joins and start - passages[-1][0] < _LITTLE_CONTEXT
-            if gives_context or any(map(self._is_candidate, _WORD.findall(text, start, end))):
-                passages.append((passages.pop()[0] if joins else start, end))
-        return passages
-
-    def _is_candidate(self, word: str) -> bool:
-        if word.islower() or len(word) > 40 or key(word) in listed("calendar"):
-            return False
-        if not word[0].isupper():  # a script without capitals
-            return self._model.reads(word)
-        return len(word) > 1 and (self._organisations or self._vocabulary.could_be_a_name(word))
+                    yield Span(company.start(), company.end(), Kind.ORGANISATION, 0.8)
 
     def _runs(self, text: str, tagged: list[Tagged]) -> Iterator[list[Tagged]]:
         """Neighbouring words that could make up one name."""
@@ -113,17 +76,27 @@ class Names:
 
     def _people(self, text: str, run: list[Tagged]) -> Iterator[Span]:
         core = [word for word in run if word.person >= REPLACE_FROM or self._is_name_material(word.of(text))]
+        if len(core) > 2 and self._is_word_before_a_name(core[0].of(text), core[1].of(text)):
+            core = run = core[1:]
         full_words = [word for word in core if len(word.of(text)) > 1 and not is_particle(word.of(text))]
-        if not full_words or is_company(text, core[-1].end) or key(core[-1].of(text)) in listed("company forms"):
+        if not full_words:
             return
         score = max(word.person for word in full_words)
-        if len(core) == len(run) and self._reads_as_a_name(text, core):
+        if is_company(text, core[-1].end) or key(core[-1].of(text)) in listed("company forms"):
+            is_named_after_someone = len(full_words) > 1 and score > _BEYOND_DOUBT
+            score = score if is_named_after_someone else min(score, _WORTH_A_LOOK)
+        elif len(core) == len(run) and self._reads_as_a_name(text, core):
             score = max(score, _BY_WORD_LIST)
         if not self._is_plausible(text, core, score):
             score = _WORTH_A_LOOK if score > 0.6 else 0
         if score >= _WORTH_A_LOOK:
             last = full_words[-1] if len(full_words) > 1 else core[-1]  # not the M.D. after a full name
             yield Span(core[0].start, last.end, Kind.PERSON, score)
+
+    def _is_word_before_a_name(self, first: str, second: str) -> bool:
+        """As in "Ring Sara Karimi"."""
+        is_ordinary = len(first) > 1 and self._vocabulary.is_ordinary(first) and not is_particle(first)
+        return is_ordinary and not is_given_name(first) and is_given_name(second)
 
     def _is_name_material(self, spelling: str) -> bool:
         is_initial = len(spelling) == 1 and spelling != "I"
@@ -171,8 +144,11 @@ class Names:
         has_a_known_name = is_given_name(spellings[is_family_first and len(spellings[0]) > 3]) or (
             len(words) == 2 and key(spellings[1]) in known_names("family")
         )
+        is_half_believed = all(map(str.istitle, spellings)) and max(word.person for word in words) > _WORTH_A_LOOK
         is_a_place = min(word.place for word in words) > 0.6
-        return len(spellings[-1]) > 2 and (has_middle_initial or (has_a_known_name and not is_a_place))
+        return len(spellings[-1]) > 2 and (
+            has_middle_initial or ((has_a_known_name or is_half_believed) and not is_a_place)
+        )
 
     def _organisation(self, text: str, run: list[Tagged]) -> Iterator[Span]:
         """Bodies such as "Supreme Court", named only in ordinary words, identify nobody."""

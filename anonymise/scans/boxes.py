@@ -113,7 +113,7 @@ def _suggest(page: Page, outcome: Outcome) -> Iterator[Box]:
     for replacement in change.replacements if change else ():
         for line, (left, top, right, bottom) in page.text.lines(replacement.start, replacement.end):
             margin = max(2, (bottom - top) // 8)  # OCR's boxes can cut the edges of letters
-            yield Box(area=page.clip(Area(left - margin, top - 2, right + margin, bottom + 2)), reads=line[:300])
+            yield Box(area=page.clip(Area(left - margin, top, right + margin, bottom)), reads=line[:300])
 
 
 def surrogate_for(box: Box, outcome: Outcome) -> str:

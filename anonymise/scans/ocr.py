@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import groupby
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from anonymise.scans.pages import Picture
 from heldout.errors import BadInput
@@ -71,7 +71,7 @@ class _Rapid:
         paths = {
             f"{part}.model_path": str(max(models.glob(f"*_{part.lower()}*.onnx"))) for part in ("Det", "Cls", "Rec")
         }
-        self._engine = rapidocr.RapidOCR(params={"Global.log_level": "critical", **paths})
+        self._engine: Any = rapidocr.RapidOCR(params={"Global.log_level": "critical", **paths})
 
     def __call__(self, picture: Picture) -> PageText:
         result = self._engine(picture.image(), return_word_box=True, return_single_char_box=True)
@@ -103,6 +103,8 @@ def _tesseract(languages: str, picture: Picture) -> PageText:
         for index, row in enumerate(line):
             left, top, width, height = map(int, row[6:10])
             page.add(" " if index else "")
-            page.add(row[-1], Area(left, top, left + width, top + height))
+            page.add(
+                row[-1], Area(left, top - height // 4, left + width, top + height + height // 4)
+            )  # its boxes are tight
         page.add("\n")
     return page

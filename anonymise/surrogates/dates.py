@@ -39,7 +39,7 @@ def date_key(date: str) -> tuple[int, ...]:
 
 def other_date(words: list[str], random: Random) -> list[str]:
     """Days and months move by one rule, so the order in which a date is written does not matter."""
-    shift = random.randint(1, 11)
+    shift = random.choice((1, 2, 3, 4, 5, 7, 8, 9, 10, 11))  # six would turn 01/07 into 07/01
 
     def moved(number: int) -> int:
         return (number - 1 + shift) % 12 + 1 if number <= 12 else (number - 13 + shift) % 16 + 13

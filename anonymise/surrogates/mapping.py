@@ -48,7 +48,9 @@ class Mapping:
                 word[0] if word.start() in prefixes or self._stays(word[0], kind) else self._word(word[0], kind)
                 for word in WORD.finditer(found)
             ]
-            return changed if changed != words else [self._word(word, kind) for word in words]
+            if changed == words and (kind is Kind.TERM or key(found) not in self._pinned):
+                return [self._word(word, kind) for word in words]
+            return changed
         if kind is Kind.BIRTH_DATE:
             return other_date(words, self._random_for("birth dates"))
         if kind is Kind.IP:
@@ -57,7 +59,13 @@ class Mapping:
             return self._address_online(words, len(WORD.findall(found.partition("@")[0])))
         if kind is Kind.PHONE:
             return _cut_like(words, self._phone(found, "".join(words)))
-        return _cut_like(words, self._code("".join(words).lower(), kind))
+        changed = _cut_like(words, self._code("".join(map(key, words)), kind))
+        if kind is Kind.NUMBER:  # a reference can spell out its client, as in KARIMI/4471
+            return [
+                self.names.word(it) if it.isalpha() and (len(it) > 3 or self.names.is_someones(it)) else it
+                for it in changed
+            ]
+        return changed
 
     def _stays(self, word: str, kind: Kind) -> bool:
         if key(word) in self._pinned and (kind is Kind.ADDRESS or len(word) == 1):

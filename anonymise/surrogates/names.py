@@ -39,7 +39,9 @@ def _pool(script: str, role: Role, vocabulary: Vocabulary) -> list[str]:
     """Names that cannot be misread as ordinary words, months or places."""
     misleading = listed("calendar") | country_words()
     locales = [_LOCALES[script]] if script in _LOCALES else ["en_GB", "en_US"]
-    names = sorted({name for locale in locales for name in names_of(locale, role)})
+    names = sorted(
+        {name for locale in locales for name in names_of(locale, role) if len(name) > 2 or not name.isascii()}
+    )
     return [
         name for name in names if not (vocabulary.is_ordinary(name) or is_particle(name) or key(name) in misleading)
     ]
@@ -59,6 +61,7 @@ class NameSurrogates:
     def __init__(self, vocabulary: Vocabulary, taken: set[str], random_for: Callable[[str], Random]) -> None:
         self._vocabulary, self._taken, self._random_for = vocabulary, taken, random_for
         self._chosen: dict[str, str] = {}
+        self._people: set[str] = set()
         self._initials: dict[str, str] = {}
 
     def introduce(self, name: str, title: str) -> None:
@@ -79,6 +82,7 @@ class NameSurrogates:
         return not (is_everyday_given_name or (is_given_name(word) and key(word) not in known_names("family")))
 
     def _introduce_word(self, word: str, role: Role) -> None:
+        self._people.add(key(word))
         chosen = self._choose(word, role)
         if role != "family" and chosen[0].lower() != key(word)[0]:  # so that S. Karimi agrees with Sara Karimi
             self._initials.setdefault(key(word)[0], chosen[0])
@@ -91,11 +95,14 @@ class NameSurrogates:
         fitting = fitting or [gender for gender in _GENDERS if key(word) in known_names(gender)]
         return self._random_for(key(word)).choice(fitting or _GENDERS)
 
+    def is_someones(self, word: str) -> bool:
+        return key(word) in self._people
+
     def word(self, word: str) -> str:
         if len(word) == 1 and word.lower() != word.upper():
             return in_case_of(word, self._initial(key(word)))
         if key(word) not in self._chosen and (joined := self._joined(word)):
-            return joined
+            self._chosen[key(word)] = joined
         return in_case_of(word, self._choose(word, "family"))
 
     def place(self, word: str) -> str:
@@ -115,12 +122,14 @@ class NameSurrogates:
         """As in SaraKarimi, skarimi or حسنزاده, where the parts already have surrogates."""
         for cut in range(1, min(len(word), 30)):
             parts = (word[:cut], word[cut:])
-            known = [len(part) >= _SHORTEST_PART and key(part) in self._chosen for part in parts]
+            known = [len(part) >= _SHORTEST_PART and key(part) in self._people for part in parts]
             if any(known) and all(
                 is_known or len(part) == 1 or key(part) in listed("persian particles")
                 for part, is_known in zip(parts, known, strict=True)
             ):
-                return "".join(part if key(part) in listed("persian particles") else self.word(part) for part in parts)
+                return "".join(
+                    part if key(part) in listed("persian particles") else self.word(part.title()) for part in parts
+                )
         return None
 
     def _choose(self, word: str, role: Role) -> str:

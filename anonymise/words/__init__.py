@@ -20,7 +20,7 @@ _FAKER_LISTS: dict[Role, str] = {"male": "first_names_male", "female": "first_na
 
 @cache
 def _sections() -> dict[str, list[str]]:
-    sections = {}
+    sections: dict[str, list[str]] = {}
     for file in ("english.txt", "persian.txt", "addresses.txt"):
         text = regex.sub(r"(?m)^#.*", "", files(__name__).joinpath(file).read_text(encoding="utf-8"))
         _, *parts = regex.split(r"(?m)^\[(.+)\]$", fold(text))

@@ -1,0 +1,1 @@
+from tests.support.anonymising import seeded_surrogates  # noqa: F401

@@ -1,0 +1,99 @@
+import pytest
+
+from benchmarks.anonymiser import HALVES, measures
+from tests.support.anonymising import outcomes, replaced
+
+FOUND = {
+    "PAYSLIP\nELENA MARCHETTI\nNET PAY 2,310.55": ["ELENA MARCHETTI"],
+    "can you forward this to marta kowalczyk today": ["marta kowalczyk"],
+    "It was signed by J.R. Okoro-Smythe and Siobhán O'Brien.": ["J.R. Okoro-Smythe", "Siobhán O'Brien"],
+    "Anders Nyquist's claim failed; Nyquist’s appeal did too.": ["Anders Nyquist", "Nyquist"],
+    "Name: KARIMI, Sara": ["KARIMI", "Sara"],
+    "Employee: Sara Karimi Company: Northwind": ["Sara Karimi"],
+    "Mr John Hartley Northwind Ltd": ["John Hartley Northwind"],
+    "03/02 FPS IN M PATEL RENT 1,200.00\n04/02 CARD PAYMENT TO TESCO STORES 14.20": ["M PATEL"],
+    "08/02 ZELLE TO ANIKA VENKATARAMAN 75.00": ["ANIKA VENKATARAMAN"],
+    "She moved to 22B Larch Street, London NW1 6XE in 2019.": ["22B Larch Street, London NW1 6XE"],
+    "7 Elm Road\nSwindon\nSN1 4AB\nNET PAY 850.00": ["7 Elm Road\nSwindon\nSN1 4AB"],
+    "Write to Lindenstraße 5, 10115 Berlin today.": ["Lindenstraße 5, 10115 Berlin"],
+    "Ring 020 7946 0958 or +1 (212) 555-0143. Phone: 467 3395": ["020 7946 0958", "+1 (212) 555-0143", "467 3395"],
+    "cc a.lee@corp.internal b.roy@example.org": ["a.lee@corp.internal", "b.roy@example.org"],
+    "Paid by 5555 5555 5555 4444 and **** **** **** 6974.": ["5555 5555 5555 4444", "**** **** **** 6974"],
+    "IBAN GB82 WEST 1234 5698 7654 32 BIC": ["GB82 WEST 1234 5698 7654 32"],
+    "NI number: QQ 12 34 56 C, SSN 536-22-8741": ["QQ 12 34 56 C", "536-22-8741"],
+    "Sort code 20-11-08 Account number 31926819 Employee No: E-20417": ["20-11-08", "31926819", "E-20417"],
+    "Claim No. KB-2023-004512, and the application (no. 12345/06)": ["KB-2023-004512", "12345/06"],
+    "Seen from 203.0.113.54 at linkedin.com/in/quietfox": ["203.0.113.54", "quietfox"],
+    "جناب آقای دکتر محمدرضا حسن\u200cزاده فرزند علی حاضر شد.": ["محمدرضا حسن\u200cزاده", "علی"],
+    "خانم نسرین دادخواه و مریم بهرامیان حاضر بودند.": ["نسرین دادخواه", "مریم بهرامیان"],
+    "نام و نام خانوادگی: زهرا احمدي\nشماره پرسنلی: ٤٥١٢\nحقوق پایه: ۴۸٬۰۰۰٬۰۰۰": ["زهرا احمدي", "٤٥١٢"],
+    "کد ملی ۰۰۱۲۳۴۵۶۷۹ تلفن ۰۹۱۲۱۲۳۴۵۶۷": ["۰۰۱۲۳۴۵۶۷۹", "۰۹۱۲۱۲۳۴۵۶۷"],
+    "شبا: IR۰۶۲۹۶۰۰۰۰۰۰۰۱۰۰۳۲۴۲۰۰۰۰۱": ["IR۰۶۲۹۶۰۰۰۰۰۰۰۱۰۰۳۲۴۲۰۰۰۰۱"],
+    "ساکن خیابان ولیعصر، کوچه یاس، پلاک ۱۲ است.": ["خیابان ولیعصر، کوچه یاس، پلاک ۱۲"],
+    "\u202eSara Kar\u00adimi\u202c paid 4111\u200e 1111 1111 1111": ["Sara Kar\u00adimi", "4111\u200e 1111 1111 1111"],
+    "Ms Sara Karimi: see sara_karimi.pdf, www.sarakarimidesign.com": ["Sara Karimi", "sara_karimi", "sarakarimi"],
+}
+
+
+@pytest.mark.parametrize("text", FOUND)
+def test_identifiers_are_replaced_and_nothing_else_is(text):
+    assert list(replaced(text)) == FOUND[text]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "gross 52000000\ntax 4680000\nTotal 2125550143 rials, £1,204.50 and 1 250 000 EUR",
+        "Born 12 March 1984; paid on 01.02.2024 and 1403/05/31, for tax year 2023/24.",
+        "See Roe v. Wade, 410 U.S. 113 (1973), Regulation (EC) No 1049/2001 and clause 4.2.1.3.",
+        "As in Caparo Industries plc v Dickman [1990] 2 AC 605. In Dickman the House agreed, inter alia.",
+        "Stec v. the United Kingdom [GC], no. 65731/01, is in point.",
+        "Is 104729 prime? Use Fermat's little theorem. Call the function with 123456789. 12345/67 = 184.25",
+        "The Licensee shall pay the Licensor. Section 3 High Court rules apply to Northwind Traders Ltd.",
+        '{"name": "get_weather", "city": "Leeds", "slice": "a[::2]", "count": 41250000}',
+        "امید است که پیام شما در بهمن ماه برسد. علی الحساب ۱۲,۰۰۰,۰۰۰ ریال پرداخت شد.",
+    ],
+)
+def test_amounts_dates_citations_and_ordinary_words_stay(text):
+    assert replaced(text) == {}
+
+
+def test_a_name_that_is_also_a_word_is_replaced_only_as_a_name():
+    (outcome,) = outcomes("Mr May met Ms Brown in May 2020. May I ask why Brown wore a brown coat?")
+    may, brown, _ = (it.surrogate for it in outcome.changes[0].replacements)
+    assert outcome.case.input == f"Mr {may} met Ms {brown} in May 2020. May I ask why {brown} wore a brown coat?"
+
+
+def test_a_client_is_replaced_even_inside_a_citation():
+    (outcome,) = outcomes("Our client Ms Karimi won Karimi v Northwind Ltd [2023] EWHC 12.")
+    assert "Karimi" not in outcome.case.input
+    assert "v Northwind Ltd [2023] EWHC 12" in outcome.case.input
+
+
+def test_the_parties_to_an_unreported_case_stay_and_are_listed_as_unsure():
+    (outcome,) = outcomes("He relied on what was said in Hedley v Heller.")
+    assert outcome.changes == []
+    assert "Heller" in [doubt.name for doubt in outcome.doubts if not doubt.replaced]
+
+
+def test_organisations_and_birth_dates_go_when_switched_on():
+    text = "Born 12 March 1984, she joined Northwind Traders Ltd on 1 May 2020. The Supreme Court agreed."
+    assert replaced(text) == {}
+    changes = replaced(text, organisations=True, birth_dates=True)
+    assert list(changes) == ["12 March 1984", "Northwind Traders Ltd"]
+    assert changes["12 March 1984"].endswith(" 1984")
+    assert changes["Northwind Traders Ltd"].endswith(" Ltd")
+
+
+def test_a_number_found_in_one_case_is_replaced_in_the_others():
+    alone, (_, beside) = (
+        replaced("Paid 7731926819 today."),
+        outcomes("Account no. 7731926819", "Paid 7731926819 today."),
+    )
+    assert alone == {}
+    assert "7731926819" not in beside.case.input
+
+
+def test_the_targets_hold_on_labelled_public_data(shared_data):
+    for name, target, trials in measures(shared_data / "identifiers", HALVES["odd"]):
+        assert sum(right for right, _ in trials) / len(trials) >= target, name

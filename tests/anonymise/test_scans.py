@@ -1,0 +1,119 @@
+import io
+import shutil
+import subprocess
+
+import pypdfium2
+import pytest
+from PIL import Image, ImageChops, ImageDraw, features
+
+from anonymise.anonymiser import Anonymiser, Lists
+from anonymise.scans.boxes import Box, Scans, pages_of, texts_by_case
+from anonymise.scans.burning import burn
+from anonymise.scans.ocr import Area, choose_reader
+from anonymise.scans.pages import MAX_PAGES, Picture, pictures_of
+from heldout.case import Attachment, Case
+from heldout.config.anonymising import Anonymising
+from heldout.errors import BadInput
+
+NAME = Area(20, 20, 620, 90)
+
+
+def slip(*lines):
+    blank = Picture.of(Image.new("RGB", (700, 260), "white"), "PNG")
+    return burn(blank, [(Area(20, 20 + 80 * row, 620, 90 + 80 * row), line) for row, line in enumerate(lines)]).image()
+
+
+def attached(image, format="PNG", **options):
+    buffer = io.BytesIO()
+    image.save(buffer, format, **options)
+    media_type = "application/pdf" if format == "PDF" else Image.MIME[format]
+    return Attachment(name=f"slip.{format.lower()}", media_type=media_type, data=buffer.getvalue())
+
+
+def scans_of(attachment, reader=None, **more):
+    cases = [Case(input="Read the slip.", attachments=(attachment,), **more)]
+    pages = list(pages_of(cases, reader))
+    return Scans(pages, Anonymiser(cases, Anonymising(), scanned=texts_by_case(pages)), Lists())
+
+
+def tesseract(language):
+    if not shutil.which("tesseract") or language not in subprocess.getoutput("tesseract --list-langs").split():
+        pytest.skip(f"Tesseract with {language} is not installed")
+    return choose_reader(language)
+
+
+def test_ocr_suggests_the_name_and_reads_its_surrogate_back():
+    reader = tesseract("eng")
+    scans = scans_of(attached(slip("Employee: Sara Karimi", "Net pay: 2,310.55")), reader, expected="Sara Karimi")
+    assert [box.reads for box in scans.suggested[0]] == ["Sara Karimi"]
+    (outcome,) = scans.finish(scans.suggested)
+    reading = reader(pictures_of(outcome.case.attachments[0], "")[0]).text
+    assert outcome.problem is None
+    assert "Karimi" not in reading + outcome.case.expected
+    assert "2,310.55" in reading
+    assert reading.count("\n") == 2
+    assert len(reading.split("\n")[0].split()) == 3
+
+
+def test_persian_is_read_and_written():
+    if not features.check("raqm"):
+        pytest.skip("FriBiDi is not installed")
+    scans = scans_of(attached(slip("نام پدر: رضا کریمی")), tesseract("fas"), expected="رضا کریمی")
+    assert [box.reads for box in scans.suggested[0]] == ["رضا کریمی"]
+    (outcome,) = scans.finish(scans.suggested)
+    assert outcome.problem is None
+    assert "کریمی" not in outcome.case.expected + tesseract("fas")(pictures_of(outcome.case.attachments[0], "")[0]).text
+
+
+def test_a_missing_ocr_language_is_an_error_and_not_an_empty_page():
+    with pytest.raises(BadInput, match="Install it with those languages"):
+        scans_of(attached(slip("text")), choose_reader("eng+absent"))
+
+
+def test_removing_a_suggested_box_keeps_the_answer_but_covering_it_in_black_does_not():
+    scans = scans_of(attached(slip("Employee: Sara Karimi")), tesseract("eng"), expected="Sara Karimi")
+    assert scans.outcomes([[]])[0].case.expected == "Sara Karimi"
+    (blacked_out,) = scans.outcomes([[Box(area=NAME)]])
+    assert "Karimi" not in blacked_out.case.expected
+    assert "no box says the same" in blacked_out.problem
+
+
+def test_without_ocr_a_drawn_box_carries_the_answer():
+    scans = scans_of(attached(slip("Sara Karimi")), expected="Sara Karimi")
+    assert "no box says the same" in scans.outcomes([[]])[0].problem
+    assert scans.outcomes([[Box(area=NAME, reads="SARA KARIMI")]])[0].problem is None
+
+
+def test_nothing_under_a_box_shows_through_and_nothing_outside_it_changes():
+    secret, other = slip("Sara Karimi", "Net pay"), slip("Omid Rahimi", "Net pay")
+    first, second = (burn(Picture.of(image, "PNG"), [(NAME, "Jane Doe")]).image() for image in (secret, other))
+    assert ImageChops.difference(first, second).getbbox() is None
+    ImageDraw.Draw(difference := ImageChops.difference(first, secret)).rectangle(NAME, "black")
+    assert difference.getbbox() is None
+
+
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP"])
+def test_metadata_is_stripped_and_the_page_turned_upright(format):
+    exif = Image.Exif()
+    exif.update({0x013B: "Photographer Quillfeather", 0x0112: 6})
+    original = attached(slip("text"), format, exif=exif, comment=b"Quillfeather")
+    (sealed,) = scans_of(original).finish([[]])[0].case.attachments
+    assert b"Quillfeather" in original.data
+    assert b"Quillfeather" not in sealed.data
+    assert Image.open(io.BytesIO(sealed.data)).size == (260, 700)
+
+
+def test_a_scanned_pdf_is_rebuilt_from_its_reviewed_pages_alone():
+    pages = {"save_all": True, "append_images": [slip("second")], "resolution": 200}
+    scans = scans_of(attached(slip("first"), "PDF", author="Quillfeather", **pages))
+    (sealed,) = scans.finish([[], [Box(area=Area(-5, -5, 9999, 9999))]])[0].case.attachments
+    assert not any(pypdfium2.PdfDocument(sealed.data).get_metadata_dict().values())
+    assert [picture.image().getpixel((650, 200)) for picture in pictures_of(sealed, "")] == [(255,) * 3, (0,) * 3]
+
+
+def test_a_scan_with_too_many_pages_or_none_is_refused():
+    dot = Image.new("RGB", (9, 9))
+    with pytest.raises(BadInput, match="limit of 50 pages"):
+        scans_of(attached(dot, "PDF", save_all=True, append_images=[dot] * MAX_PAGES))
+    with pytest.raises(BadInput, match="cannot be opened"):
+        scans_of(Attachment(name="a.png", media_type="image/png", data=b"not a picture"))

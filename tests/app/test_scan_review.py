@@ -1,0 +1,163 @@
+import io
+import json
+import queue
+import shutil
+import urllib.request
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from urllib.error import HTTPError
+
+import pytest
+from PIL import Image
+
+from anonymise.scans.ocr import choose_reader
+from anonymise.scans.pages import pictures_of
+from app import review
+from tests.support.anonymising import seeded_surrogates  # noqa: F401
+from vault.gate import open_cases
+
+
+@pytest.fixture
+def add(team, tmp_path):
+    team.suite("receipts", sealed_share=0, capabilities={"total": {"check": "number", "field": "total"}})
+    Image.new("RGB", (200, 100), "white").save(tmp_path / "scan.jpg")
+
+    def call(*options, fields=None):
+        row = {"input": "Read the receipt.", "image": "scan.jpg", "expected": fields or {"total": "1.00"}}
+        (tmp_path / "cases.jsonl").write_text(json.dumps(row))
+        return team.heldout("add", "receipts", tmp_path / "cases.jsonl", *options, stdin="yes\n")
+
+    return call
+
+
+def fetch(address, body=None):
+    request = urllib.request.Request(address, None if body is None else json.dumps(body).encode())
+    try:
+        return urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=30)
+    except HTTPError as refusal:
+        return refusal
+
+
+@pytest.fixture
+def reviewing(add, monkeypatch):
+    """Runs `add` until it waits for the page. Gives the page's address, and the command's eventual result."""
+
+    @contextmanager
+    def start(**options):
+        addresses = queue.Queue()
+        monkeypatch.setattr(review, "_open_page", addresses.put)
+        with ThreadPoolExecutor(1) as pool:
+            ran = pool.submit(add, **options)
+            ran.add_done_callback(lambda _: addresses.put(None))
+            address = addresses.get(timeout=300)
+            assert address, ran.result().err
+            try:
+                yield address, ran
+            finally:
+                if not ran.done():
+                    with suppress(OSError):
+                        fetch(f"{address}stop", {})
+
+    return start
+
+
+def stored(team):
+    return list(open_cases(team.vault, "receipts"))
+
+
+def test_an_unreviewed_scan_is_refused(add, team):
+    ran = add("--yes")
+    assert ran.code == 1
+    assert "--scans-as-is" in ran.err
+    assert stored(team) == []
+
+
+def test_a_statement_lets_a_scan_in_unchanged_and_marked_as_not_anonymised(add, team, tmp_path):
+    assert add("--yes", "--scans-as-is", "Published by the shop").code == 0
+    ((facts, case),) = stored(team)
+    assert not facts.anonymised
+    assert case.attachments[0].data == (tmp_path / "scan.jpg").read_bytes()
+
+
+def test_the_page_needs_its_secret_address_and_every_page_checked(reviewing, team, monkeypatch):
+    monkeypatch.setattr(review, "choose_reader", lambda languages: None)
+    with reviewing() as (address, ran):
+        assert address.startswith("http://127.0.0.1:")
+        assert fetch(f"{address[:-2]}/pages/0").status == 404
+        assert fetch(f"{address}pages/0").headers["Cache-Control"] == "no-store"
+        assert fetch(f"{address}pages/7").status == 400
+        assert fetch(f"{address}seal", {"boxes": "none"}).status == 400
+        assert fetch(f"{address}seal", {"boxes": [], "checked": []}).status == 422
+        assert fetch(f"{address}seal", {"boxes": [[]], "checked": [False]}).status == 422
+    assert ran.result().code == 1
+    assert "drawn by hand" in ran.result().err
+    assert stored(team) == []
+
+
+@pytest.fixture
+def browser_page():
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("chromium is not on PATH")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium)
+        yield browser.new_page(viewport={"width": 1500, "height": 1200})
+        browser.close()
+
+
+def drag(page, size, start, end):
+    """Between two points of the scan, given in its own pixels."""
+    frame = page.locator("#original").bounding_box()
+    scale = frame["width"] / size[0]
+    page.mouse.move(frame["x"] + start[0] * scale, frame["y"] + start[1] * scale)
+    page.mouse.down()
+    page.mouse.move(frame["x"] + end[0] * scale, frame["y"] + end[1] * scale, steps=3)
+    page.mouse.up()
+
+
+def test_a_real_receipt_is_reviewed_in_a_browser(shared_data, browser_page, reviewing, team, tmp_path):
+    pytest.importorskip("rapidocr", reason="the scans extra is not installed")
+    from playwright.sync_api import expect
+
+    expect.set_options(timeout=30_000)
+    receipts = map(json.loads, (shared_data / "receipts" / "cases.jsonl").read_bytes().splitlines())
+    receipt = next(receipt for receipt in receipts if receipt["id"] == "sroie-604")
+    whole = Image.open(shared_data / "receipts" / receipt["image"])
+    top = whole.crop((0, 0, whole.width, whole.width))  # half the page is half the OCR
+    top.save(tmp_path / "scan.jpg", comment=b"scanner serial", quality=95)
+    unit, page, errors = top.width / 100, browser_page, []
+    page.on("pageerror", errors.append)
+    with reviewing(fields=receipt["fields"]) as (address, ran):
+        page.goto(address)
+        expect(page.locator("#check")).to_be_enabled()
+        expect(page.locator("#seal")).to_be_disabled()
+        rows = page.locator("#list li")
+        suggested = [row.locator("input").input_value() for row in rows.all()]
+        customer = next(index for index, reads in enumerate(suggested) if reads in receipt["text"].split("BILL TO")[1])
+
+        rows.nth(customer).get_by_role("button", name="Remove").click()
+        drag(page, top.size, (15 * unit, 27 * unit), (85 * unit, 32.5 * unit))  # the shop's name
+        expect(rows.last.locator("input")).to_have_value(receipt["fields"]["company"])
+        drag(page, top.size, (80 * unit, 5 * unit), (95 * unit, 15 * unit))  # blank paper
+        expect(rows).to_have_count(len(suggested) + 1)
+        rows.last.locator("input").fill("<img src=x onerror=fail()>")
+        expect(rows.last.locator("output")).to_contain_text("<")
+        rows.last.locator("input").fill("")
+        page.click("#check")
+        page.click("#seal")
+        expect(page.locator("body")).to_contain_text("The review is finished")
+        assert ran.result(timeout=60).code == 0
+
+    ((facts, case),) = stored(team)
+    (scan,) = case.attachments
+    reading = "".join(choose_reader(None)(pictures_of(scan, "")[0]).text.split())
+    assert facts.anonymised
+    assert errors == []
+    assert b"scanner serial" not in scan.data
+    assert max(Image.open(io.BytesIO(scan.data)).getpixel((88 * unit, 10 * unit))) < 20
+    assert suggested[customer].replace(" ", "") in reading
+    assert case.expected["total"] == receipt["fields"]["total"]
+    for field in ("company", "address"):
+        new, old = (set(fields[field].replace(",", "").split()) for fields in (case.expected, receipt["fields"]))
+        assert len(old - new) >= 4
+        assert not any(word in reading for word in old - new if len(word) > 4)
+        assert sum(word in reading for word in new - old) >= len(new - old) - 1  # OCR may misread one
