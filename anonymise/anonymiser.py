@@ -14,7 +14,7 @@ from anonymise.folding import Folded, fold, key, script_of
 from anonymise.matter import Detected, Matter
 from anonymise.propagation import spread
 from anonymise.safeguards import find_problem
-from anonymise.texts import Place, Text, rewrite, texts_of
+from anonymise.texts import Place, Text, named_values, rewrite, texts_of
 from heldout.case import Case, matter_digest
 from heldout.config.anonymising import Anonymising
 from heldout.errors import BadInput
@@ -68,6 +68,9 @@ class Anonymiser:
                 f"{self.name_of(owners[folded[slow.source].original])} took too long to search, so nothing was "
                 "anonymised. Remove any encoded data or long runs of symbols from it."
             ) from None
+        positions = {text: position for position, text in enumerate(owners)}
+        for name, value in dict.fromkeys(pair for case in self._cases for pair in named_values(case) if pair[1]):
+            spans[positions[value]] += self._detector.fields.in_value(fold(name), folded[positions[value]].text)
         spans = spread([it.text for it in folded], spans)
         return dict(zip(owners, zip(folded, spans, strict=True), strict=True))
 

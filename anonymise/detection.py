@@ -13,8 +13,9 @@ from presidio_analyzer.pattern_recognizer import REGEX_TIMEOUT_SECONDS
 
 from anonymise.model.tagger import load_name_model
 from anonymise.recognisers.addresses import Addresses, find_postcodes
-from anonymise.recognisers.base import Finder, Recogniser
+from anonymise.recognisers.base import Finder, Recogniser, together
 from anonymise.recognisers.cues import Cues
+from anonymise.recognisers.fields import Fields
 from anonymise.recognisers.names import Names
 from anonymise.recognisers.numbers import find_birth_dates, find_numbers
 from anonymise.recognisers.persian import find_persian, find_persian_companies
@@ -80,6 +81,7 @@ class Detector:
             finders["Persian companies"] = find_persian_companies
         if settings.birth_dates:
             finders["birth dates"] = find_birth_dates
+        self.fields = Fields(together(*(finder for finder in finders.values() if finder is not self._names)))
         borrowed = [(recogniser(supported_language="en"), kind) for recogniser, kind in _STOCK]
         self._stock_kinds = {recogniser.id: kind for recogniser, kind in borrowed}
         own = [Recogniser(name, finder) for name, finder in finders.items()]
@@ -91,7 +93,7 @@ class Detector:
 
     def detect(self, texts: Sequence[str], on_progress: Callable[[int, int], None]) -> list[list[Span]]:
         """The spans in each folded text, which may overlap. Raises TooSlow rather than skip part of one."""
-        spans: list[list[Span]] = [[] for _ in texts]
+        spans = [list(self.fields.in_tables(text)) for text in texts]  # a table can outrun a chunk
         done, total = 0, sum(map(len, texts))
         for batch in _batches(texts):
             self._names.prepare([chunk.text for chunk in batch])

@@ -24,7 +24,11 @@ _AMOUNT = (
     rf"{_CURRENCY} ?{_FIGURE}(?![\d-])|(?<![\d-]){_FIGURE} ?(?:{_CURRENCY}(?! ?\d)|%)"
     r"|(?<![\d.,])(?:\d{1,3}(?:,\d{3}){1,6}(?:\.\d{1,2})?|\d{1,15}\.\d\d)(?![.,-]?\d)"
 )
-_FIGURES = regex.compile(f"{FULL_DATE}|{_PART_OF_DATE}|{_AMOUNT}")
+_LABELLED_AMOUNT = (
+    r"\b(?i:total|amount|balance|gross|net|net[ _]pay|salary|مبلغ|پرداختی|دریافتی|حقوق|جمع|مانده)"
+    r"\"?[ :=\t\"]{1,8}\K\d{1,15}\b(?![ -]\d)"
+)
+_FIGURES = regex.compile(f"{FULL_DATE}|{_PART_OF_DATE}|{_AMOUNT}|{_LABELLED_AMOUNT}")
 
 _PARTY_WORD = r"(?!(?:Mrs?|Ms|Miss|Dr)\b)\p{Lu}[\p{L}'&-]{0,30}\.?"
 _PARTY = rf"{_PARTY_WORD}(?:,? (?:(?:and|of|the|&|de|van|ex rel\.) ){{0,2}}{_PARTY_WORD}){{0,5}}"

@@ -61,6 +61,14 @@ def texts_of(case: Case) -> list[Text]:
     return found
 
 
+def named_values(case: Case) -> Iterator[tuple[str, str]]:
+    """Variables and expected fields, whose names can say what they hold."""
+    fields = case.expected if isinstance(case.expected, dict) else {}
+    yield from case.variables.items()
+    yield from ((name, str(value)) for name, value in fields.items() if type(value) in (str, int))
+    yield case.input_name, case.input
+
+
 def input_parts(case: Case) -> Iterator[tuple[int, str]]:
     """Each message, variable and input, with its offset in `case.text`."""
     labelled = [*((it.role, it.content) for it in case.messages), *case.variables.items()]

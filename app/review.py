@@ -9,6 +9,7 @@ from anonymise.anonymiser import Anonymiser
 from anonymise.changes import Outcome
 from anonymise.scans.boxes import Page, Scans, pages_of, texts_by_case
 from anonymise.scans.ocr import choose_reader
+from app import home
 from app import review_display as display
 from app.review_prompt import Review, read_replies
 from app.scan_review.server import review_scans
@@ -39,6 +40,8 @@ def anonymise_for_sealing(
 
 
 def read(cases: Sequence[Case], settings: Anonymising, pages: Sequence[Page] = ()) -> Anonymiser:
+    if (folder := home.folder() / settings.name_model).is_dir():  # like every other path in heldout.yaml
+        settings = settings.model_copy(update={"name_model": str(folder)})
     with progress("Finding identifiers") as advance:
         return Anonymiser(cases, settings, advance, texts_by_case(pages))
 

@@ -17,6 +17,7 @@ _NAMES = rf"{_NAME}(?: (?:{any_of('place joiners')} ){{0,2}}{_NAME}){{0,3}}"
 _ANY_NAMES = r"(?:[\p{L}'-]{1,30}\.? ){1,4}"
 _OPENING = rf"(?!via )(?i:{any_of('street openings')})\.? (?:{any_of('place joiners')} ){{0,2}}"
 _UNIT = r"(?i:apt|apartment|suite|ste|flat|unit)\.? #?\d{1,5}[A-Za-z]?\b"
+_BRITISH_POSTCODE = r"\b[A-PR-UWYZ][A-HK-Y]?\d[A-Z\d]? \d[ABD-HJLNP-UW-Z]{2}\b(?<![GMT]B|\d(?:ST|ND|RD|TH))"
 _CUE = (
     r"(?i:\baddress(?:es)?\b[^\n\d:]{0,40}?(?: is|:| to)"
     r"|\b(?:live[sd]?|living|reside[sd]?|residing|located|situated) (?:at|in|on)"
@@ -38,6 +39,7 @@ _STREETS = together(
             r"\b(?i:p\.? ?o\.? box|post office box|postfach|(?:psc|unit) \d{1,5},? box) \d{1,6}\b",
             r"\b(?i:(?:usns|usnv|uss|uscgc) [\p{L}'-]{2,30}\s)?(?i:[adf]po a[aep]) \d{5}\b",
             rf"{_HOUSE} (?:[\p{{L}}'.-]{{1,30}} ){{1,5}}(?:{_HOUSE}\.?)?\W{{0,6}}{_UNIT}",
+            rf"{_HOUSE},? {_NAMES}(?:(?:, |,?\n){_NAMES}){{0,3}},?\s{_BRITISH_POSTCODE}",
             rf"\b{_UNIT},? {_HOUSE} {_NAMES}",
             rf"\b(?i:the corner of) (?:{_HOUSE} )?(?:\p{{L}}{{1,3}}\. )?{_NAMES}(?: \p{{Ll}}{{1,8}}\.?)?"
             rf"(?: {_HOUSE}\.?)? and (?:\p{{Ll}}{{2,3}} )?{_NAMES}",
@@ -48,7 +50,7 @@ _STREETS = together(
     )
 )
 find_postcodes = together(
-    Rule(Kind.POSTCODE, r"\b[A-PR-UWYZ][A-HK-Y]?\d[A-Z\d]? \d[ABD-HJLNP-UW-Z]{2}\b(?<![GMT]B|\d(?:ST|ND|RD|TH))"),
+    Rule(Kind.POSTCODE, _BRITISH_POSTCODE),
     Rule(Kind.POSTCODE, r"\b[ABCEGHJ-NPRSTVXY]\d[A-Z] \d[A-Z]\d\b"),
     Rule(Kind.POSTCODE, r"\p{Ll}, (?!ID|NO)[A-Z]{2} (?P<it>\d{5}(?:-\d{4})?)\b(?![.,]\d)"),
     Rule(

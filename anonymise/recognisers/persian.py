@@ -24,6 +24,9 @@ _AFTER_LABEL = regex.compile(rf"\b{_LABEL}(?:\"? ?[:|][ \t\"]{{0,24}}|\t)(?:{_TI
 _FAMILY_ENDING = regex.compile(
     r".{3,}(?:ی|یان|زاده|پور|نژاد|نیا|وند|لو|فر|منش|خواه|دوست|مند|بخش|پناه|طلب|پرست|زاد|گر|مهر)|پور.{3,}"
 )
+_PLAINLY_FAMILY = regex.compile(r"(?!امام|شاه|آقا|حرام|هم).{3,}(?:زاده|پور|نژاد)|پور(?!سانت|تال|تفو).{3,}")
+_WITH_AN_ENDING = regex.compile(r"\b(?!امام)\p{Arabic}{3,20} (?:زاده|پور|نژاد|نیا)\b(?! شد| پرست)")
+_WORD_BEFORE = regex.compile(r"(?r)(?P<cue>\b(?:توسط|بین|علیه|نزد) )?\b(?P<word>\p{Arabic}{3,20}) ")
 _IDIOM = regex.compile(r"علی (?:رغم|ال|ای حال)|(?<=(?:امام|حضرت) )")
 _SURE, _DOUBTFUL = 0.85, 0.3
 
@@ -55,7 +58,7 @@ def _is_given(word: str) -> bool:
 
 
 def _is_family(word: str) -> bool:
-    return key(word) in _names("family")
+    return key(word) in _names("family") or bool(_PLAINLY_FAMILY.fullmatch(word))
 
 
 def find_persian(text: str) -> Iterator[Span]:
@@ -70,7 +73,21 @@ def find_persian(text: str) -> Iterator[Span]:
                 yield Span(first.start(), _name_end(text, first, on_a_form, is_cued=True), Kind.PERSON, _SURE)
     for word in _WORD.finditer(text):
         if (_is_given(word[0]) or _is_family(word[0])) and not _IDIOM.match(text, word.start()):
-            yield from _uncued_name(text, word)
+            for name in _uncued_name(text, word):
+                yield name
+                yield from _given_name_before(text, name) if _is_family(word[0]) else ()
+    for family in _WITH_AN_ENDING.finditer(text):
+        if not is_never_a_name(family[0].split()[0]):
+            yield (name := Span(family.start(), family.end(), Kind.PERSON, _SURE))
+            yield from _given_name_before(text, name)
+
+
+def _given_name_before(text: str, family: Span) -> Iterator[Span]:
+    """It may be one that no list has."""
+    before = _WORD_BEFORE.match(text, max(0, family.start - 30), family.start)
+    if before and not is_never_a_name(before["word"]):
+        is_sure = family.score == _SURE and (before["cue"] or _is_given(before["word"]))
+        yield Span(before.start("word"), family.end, Kind.PERSON, _SURE if is_sure else _DOUBTFUL)
 
 
 def _looks_like_a_name(text: str, word: regex.Match[str]) -> bool:

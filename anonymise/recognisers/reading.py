@@ -13,12 +13,21 @@ from anonymise.words import is_known_name, listed
 
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*")
 _SENTENCE_END = regex.compile(r"(?<=[\p{Ll}\d)\"]{3}[.?!;]) +|\n+")
+_OPTIONS = regex.compile(
+    r"(?sm)(?<=^ {0,8}|[?:] )(?P<letter>A)\. .{1,200}?\s(?P<letter>B)\. (?:.{1,200}?\s(?P<letter>[C-H])\. ){0,6}"
+)
 _LITTLE_CONTEXT = 50  # characters
 
 
 class Reading(NamedTuple):
     recased: str  # as long as the text, so that offsets hold
     words: list[Tagged]
+
+
+def _without_option_letters(options: regex.Match[str]) -> str:
+    """In a multiple-choice question, "B. London" is not somebody's initial and name."""
+    letters = set(options.starts("letter"))
+    return "".join("1" if at in letters else it for at, it in enumerate(options[0], options.start()))
 
 
 class Reader:
@@ -50,7 +59,7 @@ class Reader:
                     recased, name_ends_at = word.title(), match.end()
             return str(recased if len(recased) == len(word) else word)
 
-        return str(_WORD.sub(recase, text))
+        return str(_WORD.sub(recase, _OPTIONS.sub(_without_option_letters, text)))
 
     def _passages(self, text: str) -> list[tuple[int, int]]:
         """The sentences that could hold a name. Skipping the others saves the model much of its work."""

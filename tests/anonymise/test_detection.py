@@ -1,6 +1,7 @@
 import pytest
 
 from benchmarks.anonymiser import HALVES, measures
+from heldout.case import Case
 from tests.support.anonymising import outcomes, replaced
 
 FOUND = {
@@ -23,6 +24,10 @@ FOUND = {
     "NI number: QQ 12 34 56 C, SSN 536-22-8741": ["QQ 12 34 56 C", "536-22-8741"],
     "Sort code 20-11-08 Account number 31926819 Employee No: E-20417": ["20-11-08", "31926819", "E-20417"],
     "Claim No. KB-2023-004512, and the application (no. 12345/06)": ["KB-2023-004512", "12345/06"],
+    "He is of 3 The Maltings, Ely CB7 4AA.": ["3 The Maltings, Ely CB7 4AA"],
+    "| Account | Amount |\n|---|---|\n| 31926819 | 12000000 |\n| 44812290 | 900 |": ["31926819", "44812290"],
+    'Employee No,Net,Phone\n004512,"1,950.22",4673395': ["004512", "4673395"],
+    "قرارداد بین روژان کریمی و شاهرخ صفوی\u200cنیا منعقد شد.": ["روژان کریمی", "شاهرخ صفوی\u200cنیا"],
     "Seen from 203.0.113.54 at linkedin.com/in/quietfox": ["203.0.113.54", "quietfox"],
     "جناب آقای دکتر محمدرضا حسن\u200cزاده فرزند علی حاضر شد.": ["محمدرضا حسن\u200cزاده", "علی"],
     "خانم نسرین دادخواه و مریم بهرامیان حاضر بودند.": ["نسرین دادخواه", "مریم بهرامیان"],
@@ -49,6 +54,8 @@ def test_identifiers_are_replaced_and_nothing_else_is(text):
         "As in Caparo Industries plc v Dickman [1990] 2 AC 605. In Dickman the House agreed, inter alia.",
         "Stec v. the United Kingdom [GC], no. 65731/01, is in point.",
         "Is 104729 prime? Use Fermat's little theorem. Call the function with 123456789. 12345/67 = 184.25",
+        "Which city?\nA. Paris\nB. London\nC. Madrid",
+        "خالص پرداختی 0412500000",
         "The Licensee shall pay the Licensor. Section 3 High Court rules apply to Northwind Traders Ltd.",
         '{"name": "get_weather", "city": "Leeds", "slice": "a[::2]", "count": 41250000}',
         "امید است که پیام شما در بهمن ماه برسد. علی الحساب ۱۲,۰۰۰,۰۰۰ ریال پرداخت شد.",
@@ -83,6 +90,11 @@ def test_organisations_and_birth_dates_go_when_switched_on():
     assert list(changes) == ["12 March 1984", "Northwind Traders Ltd"]
     assert changes["12 March 1984"].endswith(" 1984")
     assert changes["Northwind Traders Ltd"].endswith(" Ltd")
+
+
+def test_a_columns_name_says_what_it_holds():
+    (outcome,) = outcomes(Case(variables={"employee_id": "88213", "units": "77104"}, expected={"phone": 4673395}))
+    assert [change.original for change in outcome.changes] == ["88213", "4673395"]
 
 
 def test_a_number_found_in_one_case_is_replaced_in_the_others():

@@ -1,0 +1,57 @@
+"""Values whose label stands apart from them: under a table's heading, or in a named column or field."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+import regex
+
+from anonymise.recognisers.base import Finder
+from anonymise.spans import Span
+
+_LINE = regex.compile(r"[^\n]+")
+_DELIMITERS = "\t|;,"
+_CELLS = {delimiter: regex.compile(rf'(?<=^|[{delimiter}])(?:"[^"]*"|[^{delimiter}]*)') for delimiter in _DELIMITERS}
+_HEADING = regex.compile(r"""[ "]*[\p{L} ._#/'-]{2,40}[ "]*""")
+_SAMPLES = ("31926819", "Sara Karimi", "رضا", "12/03/1984")
+_LONGEST_VALUE = 200
+
+
+class Fields:
+    """Shows each value to the recognisers beside its label, as JSON would have it."""
+
+    def __init__(self, finder: Finder) -> None:
+        self._finder = finder
+        self._is_a_label = lru_cache(maxsize=1000)(self._labels_something)
+
+    def _labels_something(self, name: str) -> bool:
+        samples = (sample for sample in _SAMPLES if not any(self._finder(sample)))
+        return bool(_HEADING.fullmatch(name)) and any(any(self._beside(name, sample)) for sample in samples)
+
+    def _beside(self, name: str, value: str) -> Iterator[Span]:
+        label = f'"{name}": "'
+        for span in self._finder(f'{label}{value}"'):
+            if span.start >= len(label):
+                yield span._replace(start=span.start - len(label), end=min(span.end - len(label), len(value)))
+
+    def in_value(self, name: str, value: str) -> Iterator[Span]:
+        if len(value) <= _LONGEST_VALUE and self._is_a_label(name):
+            yield from self._beside(name, value)
+
+    def in_tables(self, text: str) -> Iterator[Span]:
+        delimiter, headings = "", list[str]()
+        for line in _LINE.finditer(text):
+            cells = list(_CELLS[delimiter].finditer(line[0])) if delimiter else []
+            if cells and len(cells) == len(headings):
+                for heading, cell in zip(headings, cells, strict=True):
+                    value = cell[0].lstrip(' "')
+                    offset = line.start() + cell.end() - len(value)
+                    for span in self.in_value(heading, value.rstrip(' "')):
+                        yield span._replace(start=offset + span.start, end=offset + span.end)
+            else:
+                delimiter, headings = self._headings(line[0])
+
+    def _headings(self, line: str) -> tuple[str, list[str]]:
+        delimiter = next((it for it in _DELIMITERS if it in line), "")
+        headings = [cell.strip(' "') for cell in _CELLS[delimiter].findall(line)] if delimiter else []
+        is_a_header = all(_HEADING.fullmatch(heading) for heading in headings if heading)
+        return (delimiter, headings) if is_a_header and any(map(self._is_a_label, headings)) else ("", [])
