@@ -24,7 +24,10 @@ def show_verdict(verdict: Verdict, now: datetime, *, as_json: bool = False, deta
         say("\n".join(["", *more]))
 
 
-def show_comparison(compared: HeadToHead, now: datetime) -> None:
+def show_comparison(compared: HeadToHead, now: datetime, *, as_json: bool = False) -> None:
+    if as_json:
+        print_json(compared)
+        return
     _show(
         comparison.headline(compared),
         compared.warnings,

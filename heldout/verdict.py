@@ -60,6 +60,10 @@ class Spread(Summary):
     cases: int
     open_scores: tuple[float, ...] = ()  # the original first
 
+    @property
+    def varies(self) -> bool:
+        return bool(self.spread) or len(set(self.open_scores)) > 1
+
 
 class Flip(Summary):
     """Each of two candidates leads in some repeat, rewording or rephrasing."""

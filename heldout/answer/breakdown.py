@@ -74,32 +74,42 @@ def slice_tables(verdict: Verdict) -> Iterator[Table]:
     for (side, by), grouped in groupby(verdict.slices, key=lambda sliced: (sliced.side, sliced.by)):
         slices = list(grouped)
         rows = [
-            [
-                title,
-                sliced.name,
-                _cases(sliced, title),
-                *(_slice_cell(sliced.scores.get(name, {}).get(title)) for name in names),
-            ]
-            for title in verdict.candidates[0].capabilities
+            [label, sliced.name, *_slice_cells(sliced, title, names)]
+            for title, label in _row_labels(verdict).items()
             for sliced in slices
             if any(title in scores for scores in sliced.scores.values())
         ]
         heading = f"{side.capitalize()} cases by {'input length' if by == LENGTH else by}"
-        yield Table(heading, [["capability", by, "cases", *names], *rows])
+        if rows:
+            yield Table(heading, [["", by, "cases", *names], *rows])
 
 
 def spread_table(verdict: Verdict) -> Table:
     rows = [
-        [one.name, spread.capability, spread.across, _spread(spread), ", ".join(map(percent, spread.open_scores))]
+        [one.name, label, spread.across, _spread(spread), ", ".join(map(percent, spread.open_scores))]
         for one in verdict.candidates
         for spread in one.spreads
+        if (label := _row_labels(verdict).get(spread.capability))
     ]
     header = ["", "capability", "across", f"{verdict.side} spread", f"{Side.OPEN} scores"]
     return Table("Spread, from the worst score to the best", [header, *rows])
 
 
+def _row_labels(verdict: Verdict) -> dict[str, str]:
+    """A critical capability is named for its fault, so "invented values 100%" would read backwards."""
+    labels = {}
+    for one in verdict.candidates:
+        varying = {spread.capability for spread in one.spreads if spread.varies}
+        for title, figures in one.capabilities.items():
+            if not figures.critical or figures.failures or title in varying:
+                labels[title] = f"{title}: passed" if figures.critical else title
+    return labels
+
+
 def _open_score(figures: CapabilityVerdict) -> str:
-    return "" if figures.open_score is None else f"{percent(figures.open_score)} of {figures.open_cases:,}"
+    if figures.open_score is None:
+        return ""
+    return f"{percent(figures.open_score)} of {figures.open_cases:,}{' passed' * figures.critical}"
 
 
 def _standing(figures: CapabilityVerdict) -> str:
@@ -115,9 +125,10 @@ def _standing(figures: CapabilityVerdict) -> str:
     )
 
 
-def _cases(sliced: Slice, title: str) -> str:
-    counts = [scores[title].cases for scores in sliced.scores.values() if title in scores]
-    return f"{max(counts):,}" if min(counts) == max(counts) else f"{min(counts):,}–{max(counts):,}"
+def _slice_cells(sliced: Slice, title: str, names: list[str]) -> list[str]:
+    scores = [sliced.scores.get(name, {}).get(title) for name in names]
+    counts = sorted({scored.cases for scored in scores if scored})
+    return [f"{counts[0]:,}–{counts[-1]:,}" if counts[1:] else f"{counts[0]:,}", *map(_slice_cell, scores)]
 
 
 def _slice_cell(scored: SliceScore | None) -> str:

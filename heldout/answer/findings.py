@@ -31,7 +31,7 @@ def spread_in_words(verdict: Verdict, candidate: CandidateVerdict) -> str:
     widest: dict[Variation, float] = {}
     for one in candidate.spreads:
         if one.spread is not None:
-            widest[one.across] = max(widest.get(one.across, 0), round(one.spread, 9))
+            widest[one.across] = max(widest.get(one.across, 0), one.spread)
     moves = [f"{write.points(spread)} across {across}" for across, spread in widest.items() if spread]
     sentences = [f"Scores for {candidate.name} move by up to {listed(moves)}."] if moves else []
     if widest and not moves:
@@ -39,8 +39,7 @@ def spread_in_words(verdict: Verdict, candidate: CandidateVerdict) -> str:
     broken = {
         one.capability: one.across
         for one in candidate.spreads
-        if candidate.capabilities[one.capability].unseen_rate is not None
-        and (one.spread or min(one.open_scores, default=1) < 1)
+        if candidate.capabilities[one.capability].unseen_rate is not None and one.varies
     }
     sentences += [f"It fails {title}, which is critical, in some {across}." for title, across in broken.items()]
     flips = sorted(verdict.flips, key=lambda flip: (candidate.name not in flip.candidates, flip.across == "repeats"))

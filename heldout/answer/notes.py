@@ -8,10 +8,11 @@ from heldout.answer import figures as write
 from heldout.answer.decision import shortfalls
 from heldout.answer.findings import inflation, loss_in_words, reversal_in_words, spread_in_words
 from heldout.case import Side
-from heldout.verdict import CandidateVerdict, Comparison, Standing, Verdict
+from heldout.verdict import CandidateVerdict, Comparison, Loss, Standing, Verdict
 from heldout.wording import ago, count, listed, percent
 
 _FEWEST_TELLING_CASES = 5
+_TELLING_GAP = 0.1
 
 
 def footnotes(verdict: Verdict, now: datetime) -> list[str]:
@@ -140,10 +141,15 @@ def _unknown_prices(verdict: Verdict) -> Iterator[str]:
 def _findings(verdict: Verdict, leader: CandidateVerdict) -> Iterator[str]:
     """The most telling of each kind. The details hold them all."""
     yield from inflation(verdict)[:1]
-    yield from map(loss_in_words, verdict.losses[:1])
+    yield from [loss_in_words(loss) for loss in verdict.losses if _telling(loss)][:1]
     yield spread_in_words(verdict, leader)
     reversals = sorted(verdict.rank_reversals, key=lambda one: (not one.clear, one.ahead != leader.name))
     yield from (reversal_in_words(verdict, one) for one in reversals[:1])
+
+
+def _telling(loss: Loss) -> bool:
+    gap = round(loss.rival_score - loss.score, 9)
+    return loss.clear or (gap >= _TELLING_GAP and loss.cases >= _FEWEST_TELLING_CASES)
 
 
 def _thin_evidence(verdict: Verdict, leader: CandidateVerdict) -> Iterator[str]:

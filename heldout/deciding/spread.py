@@ -29,7 +29,7 @@ def spreads(candidate: str, suite: Suite, evidence: Evidence, side: Side) -> Ite
                 yield Spread(
                     across=across,
                     capability=title,
-                    spread=max(scores) - min(scores) if evidence.matters_in(cases) >= fewest else None,
+                    spread=round(max(scores) - min(scores), 12) if evidence.matters_in(cases) >= fewest else None,
                     cases=len(cases),
                     open_scores=tuple(_scores(opened)),
                 )

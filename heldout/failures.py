@@ -1,0 +1,52 @@
+"""Wrong outputs beside their references. These hold text, so they are made from open cases alone."""
+
+import json
+
+from pydantic import BaseModel, JsonValue
+
+from heldout.result import Outcome
+
+
+class Miss(BaseModel):
+    capability: str
+    score: float
+    critical: bool
+    reason: str
+    points_lost: tuple[str, ...]  # of a rubric
+
+
+class WrongOutput(BaseModel):
+    candidate: str
+    output: str
+    outcome: Outcome
+    times: int  # that it gave this output, out of `repeats`
+    repeats: int
+    misses: tuple[Miss, ...]
+
+    @property
+    def remarks(self) -> list[str]:
+        unusual = [self.outcome.value] if self.outcome != Outcome.ANSWERED else []
+        return unusual + ([f"{self.times} of {self.repeats} repeats"] if self.repeats > 1 else [])
+
+
+class FailedCase(BaseModel):
+    id: str
+    input: str
+    attachments: tuple[str, ...]  # their names
+    expected: JsonValue
+    tags: tuple[str, ...]
+    outputs: tuple[WrongOutput, ...]
+
+    @property
+    def reference(self) -> str:
+        """Empty for a case that only a rubric or its own checks score."""
+        if self.expected is None or isinstance(self.expected, str):
+            return self.expected or ""
+        return json.dumps(self.expected, ensure_ascii=False)
+
+
+class Failures(BaseModel):
+    suite: str
+    open_cases: int  # that were scored
+    failed_cases: int  # may be more than are listed
+    cases: tuple[FailedCase, ...]  # critical failures first, then those that most candidates failed
