@@ -1,15 +1,59 @@
 """Choosing a side for each new matter."""
 
 import random
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 
 from heldout.case import Side
+from heldout.facts import CaseFacts
 
 Tags = tuple[str, ...]
 
 _ALL = None  # counted like a tag that every case has
+
+
+def sides_by_matter(
+    new: Sequence[CaseFacts],
+    stored: Sequence[CaseFacts],
+    alike: Iterable[tuple[str, str]],
+    sealed_share: float,
+    chance: random.Random,
+) -> dict[str, Side]:
+    """A matter that has a side keeps it. New matters that hold near-duplicates, given as pairs of ids, go together."""
+    sides = {facts.matter: facts.side for facts in stored}
+    matter_of = {facts.id: facts.matter for facts in (*stored, *new)}
+    linked: dict[str, set[str]] = defaultdict(set)
+    for one, other in alike:
+        linked[matter_of[one]].add(matter_of[other])
+        linked[matter_of[other]].add(matter_of[one])
+    tags: dict[str, list[Tags]] = defaultdict(list)
+    for facts in new:
+        if facts.matter not in sides:
+            tags[facts.matter].append(facts.tags)
+
+    free = []
+    for group in _groups(tags, linked):
+        if bound := {sides[other] for matter in group for other in linked.get(matter, ()) if other not in tags}:
+            # Tied to both sides, it is sealed: a flattered score does less harm than sealed text in the open.
+            sides |= dict.fromkeys(group, Side.SEALED if Side.SEALED in bound else Side.OPEN)
+        else:
+            free.append(group)
+    placed = [(facts.tags, sides[facts.matter]) for facts in (*stored, *new) if facts.matter in sides]
+    chosen = split([[one for matter in group for one in tags[matter]] for group in free], placed, sealed_share, chance)
+    return sides | {matter: side for group, side in zip(free, chosen, strict=True) for matter in group}
+
+
+def _groups(matters: Collection[str], linked: Mapping[str, set[str]]) -> Iterator[list[str]]:
+    ungrouped = set(matters)
+    for first in (matter for matter in matters if matter in ungrouped):
+        ungrouped.remove(first)
+        group = [first]
+        for matter in group:
+            found = sorted(ungrouped.intersection(linked.get(matter, ())))
+            ungrouped.difference_update(found)
+            group.extend(found)
+        yield group
 
 
 def split(
@@ -17,7 +61,7 @@ def split(
 ) -> list[Side]:
     """A side per matter, given the tags of its cases and of those that already have a side.
 
-    Each tag, and the suite as a whole, is owed its share of sealed cases. Matters come in random order, and each goes
+    Each tag, and the suite as a whole, is owed its share of sealed cases. Like matters come in random order, and each goes
     where it leaves the least owed. The whole suite's share comes first.
     """
     if sealed_share in (0, 1):
@@ -31,7 +75,9 @@ def split(
 
     order = list(range(len(matters)))
     chance.shuffle(order)
-    order.sort(key=lambda index: -len(matters[index]))  # small matters last, to even out what large ones leave
+    # Small matters come last, to even out what large ones leave, and those with the same tags come together.
+    strata: dict[frozenset[Tags], float] = defaultdict(chance.random)
+    order.sort(key=lambda index: (-len(matters[index]), strata[frozenset(matters[index])]))
     sides = [Side.OPEN] * len(matters)
     for index in order:
         counts = Counter(key for tags in matters[index] for key in (_ALL, *tags))

@@ -2,6 +2,7 @@
 
 import hashlib
 import hmac
+import re
 import secrets
 from datetime import datetime, timedelta
 
@@ -41,6 +42,8 @@ _TOKEN = Kind("token", _Kept)
 
 def issue(vault: Vault, actor: str, person: str, role: Role, lifetime: timedelta) -> tuple[Token, str]:
     """The token, and its secret form, which cannot be had again."""
+    if not re.fullmatch(r"[\w.@-]{1,64}", person):
+        raise BadInput("Name the person by their Slack member id, or by up to 64 letters and digits with no spaces.")
     with vault.write() as writing:
         token = Token(id=new_id(), person=person, role=role, issued_at=writing.now, expires_at=writing.now + lifetime)
         secret = f"{_PREFIX}_{token.id}_{secrets.token_hex(32)}"

@@ -1,7 +1,6 @@
 """An operation is declared once, and runs either here or on the service that HELDOUT_URL names."""
 
 import importlib
-import os
 import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,10 +8,12 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, get_type_hints
 
 from pydantic import ConfigDict, TypeAdapter
+from pydantic_core import PydanticSerializationError
 
 from app import home
 from app.api import operations
 from heldout.config.slack import Role
+from heldout.errors import BadInput
 from heldout.sealed import Confidential
 
 if TYPE_CHECKING:
@@ -25,6 +26,10 @@ class Request(Confidential):
     """An unknown key is refused, so nobody can slip in an address, a header or a tool."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class OfSuite(Request):
+    suite: str
 
 
 Asked = TypeVar("Asked", bound=Request)
@@ -67,15 +72,15 @@ class Operation(Generic[Asked, Answer]):
 
     def __call__(self, request: Asked) -> Answer:
         """For commands. An error is the same HeldoutError on either path."""
-        if not (address := service_url()):
+        try:
+            body = request.model_dump_json().encode()
+        except PydanticSerializationError:
+            raise BadInput("An argument is not UTF-8 text. Check the terminal's encoding.") from None
+        if not (address := home.service_url()):
             return self.perform(Caller(home.open_workspace(), home.actor(), Role.CUSTODIAN), request)
         from app.api import client
 
-        return client.post(address, self.path, request.model_dump_json().encode(), self.answer_type)
-
-
-def service_url() -> str:
-    return os.environ.get("HELDOUT_URL", "").strip()
+        return client.post(address, self.path, body, self.answer_type)
 
 
 def operation(

@@ -1,0 +1,79 @@
+from pydantic import Field
+
+from app.api.operation import Caller, OfSuite, Request, operation
+from heldout.config.slack import Role
+from heldout.errors import BadInput
+from heldout.tries import Allowance, TryAnswer
+from heldout.verdict import Summary
+from jobs.proposal import Proposal, refuse_obstacles
+from jobs.trying import begin_try, plan_try
+from vault import ration, runs, tries
+
+_LONGEST_REASON = 500
+
+
+class NewPrompt(Request):
+    suite: str
+    prompt: str
+    system: str | None = None
+    rewordings: tuple[str, ...] = ()
+    candidate: str | None = None
+
+
+class OfTry(Request):
+    id: str
+
+
+class Grant(OfSuite):
+    tries: int = Field(ge=1, le=100)
+    reason: str
+
+
+class Tries(Summary):
+    allowance: Allowance
+    tries: tuple[TryAnswer, ...]
+
+
+class TriedPrompt(Summary):
+    prompt: str
+    system: str
+    rewordings: tuple[str, ...]
+
+
+@operation("try", Role.DEVELOPER)
+def try_prompt(caller: Caller, asked: NewPrompt) -> TryAnswer:
+    proposal = Proposal(asked.prompt, asked.system, asked.rewordings)
+    planned = plan_try(caller.workspace, asked.suite, caller.actor, proposal, asked.candidate)
+    if planned.spends:
+        refuse_obstacles(caller.workspace, planned.own)
+    return begin_try(caller.workspace, planned)
+
+
+@operation("try-answer", Role.DEVELOPER)
+def try_answer(caller: Caller, asked: OfTry) -> TryAnswer:
+    return tries.answer_of(caller.workspace.vault, asked.id)
+
+
+@operation("try-prompt", Role.DEVELOPER)
+def tried_prompt(caller: Caller, asked: OfTry) -> TriedPrompt:
+    vault = caller.workspace.vault
+    suite = runs.load_run(vault, tries.load_try(vault, asked.id).answer.id).definition
+    return TriedPrompt(prompt=suite.prompt, system=suite.system, rewordings=suite.rewordings)
+
+
+@operation("tries", Role.DEVELOPER)
+def list_tries(caller: Caller, asked: OfSuite) -> Tries:
+    vault = caller.workspace.vault
+    caller.workspace.config.suite(asked.suite)
+    with vault.read() as reading:
+        made = tries.tries_of(reading, asked.suite)
+    answers = tuple(tries.answer_of(vault, one.answer.id) for one in made)
+    return Tries(allowance=ration.allowance(vault, asked.suite), tries=answers)
+
+
+@operation("grant-tries", Role.CUSTODIAN)
+def grant_tries(caller: Caller, asked: Grant) -> Allowance:
+    caller.workspace.config.suite(asked.suite)
+    if not 0 < len(asked.reason.strip()) <= _LONGEST_REASON:
+        raise BadInput(f"A grant needs a --reason for the audit log, of up to {_LONGEST_REASON} characters.")
+    return ration.grant(caller.workspace.vault, asked.suite, asked.tries, caller.actor, asked.reason)

@@ -1,0 +1,89 @@
+"""What is released about tries, and how every surface words it."""
+
+from datetime import datetime
+from enum import StrEnum
+
+from heldout.config import Suite
+from heldout.digest import digest
+from heldout.verdict import Summary
+from heldout.wording import count, percent
+
+FIRST_TRIES = 5
+CASES_PER_TRY = 5
+
+
+class Finding(StrEnum):
+    BETTER = "better"
+    NOT_CLEARLY_BETTER = "not_clearly_better"
+    IN_USE = "in_use"  # it is the suite's own prompt, so there was nothing to try
+    UNMEASURED = "unmeasured"
+    RUNNING = "running"
+    PAUSED = "paused"
+
+
+class Allowance(Summary):
+    left: int
+    spent: int
+    earned: int  # by fresh sealed cases
+    granted: int  # by custodians
+
+
+class TryAnswer(Summary):
+    """All that a try gives out. A prompt could signal through cost, latency or failures, so none is here."""
+
+    id: str
+    suite: str
+    candidate: str
+    author: str
+    asked_at: datetime
+    outcome: Finding
+    # Only for a better prompt.
+    score: float | None = None
+    low: float | None = None
+    high: float | None = None
+    cases: int | None = None
+
+    author_has_seen: int = 0  # sealed cases, when the try was asked for
+    repeated: bool = False  # this prompt had been sent before, so nothing was spent
+    tries_left: int = 0
+    tries_granted: int = 0
+
+
+def prompt_digests(suite: Suite) -> list[str]:
+    """Of the prompt, then of each rewording. Line endings and space at the ends do not count."""
+    wordings = (suite.prompt, *suite.rewordings)
+    return [digest([text.replace("\r\n", "\n").strip() for text in (suite.system, wording)]) for wording in wordings]
+
+
+def headline(answer: TryAnswer) -> str:
+    where = f"for {answer.suite} on {answer.candidate}"
+    if answer.score is not None and answer.low is not None and answer.high is not None:
+        margin = f"{percent(answer.low)[:-1]}–{percent(answer.high)[:-1]}"
+        cases = count(answer.cases or 0, "sealed case")
+        return f"Better than the best so far {where}: {percent(answer.score)} ({margin}) on {cases}."
+    return {
+        Finding.NOT_CLEARLY_BETTER: f"Not clearly better than the best so far {where}.",
+        Finding.IN_USE: f"That is already the prompt of {answer.suite}, so nothing was spent or run.",
+        Finding.RUNNING: f"Trying the prompt {where}.",
+        Finding.PAUSED: f"The try {where} is paused, perhaps at a spending cap. Send the same prompt to go on, free.",
+        Finding.UNMEASURED: (
+            f"The try {where} could not be measured. Ask a custodian to check the model, "
+            "then send the same prompt again, which is free."
+        ),
+    }[answer.outcome]
+
+
+def footnotes(answer: TryAnswer) -> list[str]:
+    notes = []
+    if answer.repeated and answer.outcome in (Finding.BETTER, Finding.NOT_CLEARLY_BETTER):
+        notes.append(f"This is the answer stored on {answer.asked_at:%Y-%m-%d}, so nothing was spent.")
+    if answer.author_has_seen:
+        notes.append(f"Its author had seen {count(answer.author_has_seen, 'sealed case')}, so it was not tried blind.")
+    if answer.outcome == Finding.BETTER:
+        notes.append(f"A custodian can adopt it at no further cost: `heldout tries show {answer.id}` prints it.")
+    return [*notes, tries_left(answer.tries_left, answer.tries_granted)]
+
+
+def tries_left(left: int, granted: int) -> str:
+    grants = f" Custodians have granted {granted:,} extra." if granted else ""
+    return f"{count(left, 'try', 'tries') if left else 'No tries'} left.{grants}"
