@@ -1,6 +1,7 @@
 """The `heldout` command."""
 
 import importlib
+import io
 import pkgutil
 import sys
 
@@ -24,6 +25,8 @@ for module in pkgutil.iter_modules(app.commands.__path__):
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # cases are in any script, whatever the locale
     try:
         logs.configure("warning")
         cli(arguments, prog_name="heldout")

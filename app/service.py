@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager
 
 from aiohttp import web
 
+from app import scans
 from app.api import server as api
 from app.monitoring import monitored_app
 from bot import connection
@@ -21,6 +22,7 @@ log = logging.getLogger(__name__)
 def service_app(workspace: Workspace) -> web.Application:
     web_app = monitored_app(workspace)
     api.attach(web_app, workspace)
+    scans.attach(web_app, workspace)
     if not connection.attach(web_app, workspace, workspace.environ):
         log.info("Slack's variables are not set, so posts wait in the outbox.")
     return web_app

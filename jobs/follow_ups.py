@@ -5,6 +5,9 @@ from collections.abc import Callable
 
 from heldout.errors import StorageUnavailable
 from heldout.run import Purpose, Run
+from jobs.drift.observing import follow_run
+from jobs.grading.routine import after_run
+from jobs.seal_keeping import answer_tries, look_for_quotes
 from jobs.worker import Worker
 from vault.verdicts import verdict
 
@@ -16,7 +19,14 @@ def _prepare_verdict(worker: Worker, run: Run) -> None:
         verdict(worker.workspace.vault, worker.workspace.config, run.suite)
 
 
-FOLLOW_UPS: tuple[Callable[[Worker, Run], None], ...] = (_prepare_verdict,)
+# Grades come first, so that the pick which the monitor announces is the released one.
+FOLLOW_UPS: tuple[Callable[[Worker, Run], None], ...] = (
+    after_run,
+    _prepare_verdict,
+    answer_tries,
+    look_for_quotes,
+    follow_run,
+)
 
 
 def follow_up(worker: Worker, run: Run) -> None:

@@ -22,10 +22,13 @@ def serve(
     Without them, everything else still runs.
     """
     from app import home, logs, service
+    from jobs.scheduler import Scheduler
 
     logs.configure("info")
     workspace = home.open_workspace()
-    service.serve(workspace, service.service_app(workspace), host, port, concurrency)
+    web_app = service.service_app(workspace)
+    with Scheduler(workspace):
+        service.serve(workspace, web_app, host, port, concurrency)
 
 
 @commands.command()

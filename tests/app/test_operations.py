@@ -95,7 +95,8 @@ def test_help_and_which_load_no_heavy_library(team):
         for arguments in (["--help"], ["which", "sums"]):
             with contextlib.suppress(SystemExit):
                 main(arguments)
-            print("loaded", sorted(sys.modules.keys() & {"litellm", "presidio_analyzer", "dbos", "scipy", "sqlalchemy"}))
+            heavy = {"litellm", "presidio_analyzer", "dbos", "scipy", "sqlalchemy"}
+            print("loaded", sorted(sys.modules.keys() & heavy))
     """
     lines = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.splitlines()
     assert [line for line in lines if line.startswith("loaded")] == ["loaded []", "loaded ['sqlalchemy']"]
