@@ -4,6 +4,7 @@ import asyncio
 import logging
 import threading
 from collections.abc import Coroutine
+from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any, Self, TypeVar
 
@@ -32,6 +33,7 @@ class Worker:
         self.ask = self.caller.ask
         self.recorder = Recorder(workspace.vault)
         self.stopping = threading.Event()
+        self._awaited: set[Future[Any]] = set()
         self._gone = threading.Event()
         self._heart = threading.Thread(target=self._beat, name="heartbeat", daemon=True)
 
@@ -42,6 +44,7 @@ class Worker:
 
     def __exit__(self, *_: object) -> None:
         self.stopping.set()
+        self.abandon_calls()
         self.wait(self.caller.resources.aclose())
         self._gone.set()
         self._heart.join()
@@ -50,7 +53,17 @@ class Worker:
 
     def wait(self, work: Coroutine[Any, Any, Returned]) -> Returned:
         """Runs work that uses `ask`, from any other thread."""
-        return asyncio.run_coroutine_threadsafe(work, _LOOP).result()
+        future = asyncio.run_coroutine_threadsafe(work, _LOOP)
+        self._awaited.add(future)
+        try:
+            return future.result()
+        finally:
+            future.cancel()  # as when Ctrl-C ends the wait
+            self._awaited.discard(future)
+
+    def abandon_calls(self) -> None:
+        for future in list(self._awaited):
+            future.cancel()
 
     def _beat(self) -> None:
         while not self._gone.wait(workers.HEARTBEAT_SECONDS):

@@ -4,6 +4,7 @@ import json
 import logging
 import threading
 from collections.abc import Collection, Sequence
+from concurrent.futures import CancelledError
 from datetime import UTC, datetime, timedelta
 from typing import Any, NoReturn
 
@@ -83,7 +84,10 @@ class Workflows:
     def shut_down(self) -> None:
         """Calls in flight get a while to land."""
         if Workflows.current is self:
-            DBOS.destroy(workflow_completion_timeout_sec=_GRACE_SECONDS if self.performing else 0)
+            giving_up = threading.Timer(_GRACE_SECONDS, self.worker.abandon_calls)
+            giving_up.start()
+            DBOS.destroy(workflow_completion_timeout_sec=_GRACE_SECONDS + 3 if self.performing else 0)
+            giving_up.cancel()
             Workflows.current = None
 
     def capacity(self) -> int:
@@ -145,8 +149,8 @@ def _perform(run_id: str, candidate: str, calls: list[list[Any]], planned_calls:
     assert Workflows.current
     try:
         perform_batch(Workflows.current.worker, run_id, candidate, [Call(*call) for call in calls], planned_calls)
-    except errors.StorageUnavailable:
-        log.warning("A batch could not be stored, and will be asked again: run=%s", run_id)
+    except (errors.StorageUnavailable, CancelledError):
+        log.warning("A batch was cut short, and the rest of it will be asked again: run=%s", run_id)
     except errors.HeldoutError as error:
         return [type(error).__name__, str(error)]
     except Exception as error:  # its text could quote a case

@@ -69,6 +69,21 @@ def test_on_sigterm_a_worker_stores_its_calls_in_flight_and_starts_no_more(team)
     assert model.asked.total() == 12
 
 
+def test_a_hanging_call_does_not_keep_an_engine_from_stopping(team, monkeypatch):
+    from jobs.engine import Engine
+
+    monkeypatch.setattr("jobs.workflows._GRACE_SECONDS", 0)
+    team.model("m", model := Stalling(answers=0))
+    team.suite(cases=sums(1))
+    run = request(team.workspace, plan_run(team.workspace, "sums", "U1"))
+    with Engine(team.workspace) as engine:
+        engine.take_up_runs()
+        until(lambda: model.held)
+    until(lambda: not any(thread.name.startswith("dbos-executor") for thread in threading.enumerate()), seconds=10)
+    model.release()
+    assert (load_run(team.vault, run.id).status, count_results(team.vault, run.id)) == (Status.RUNNING, 0)
+
+
 @needs_sqlite
 def test_a_full_disk_holds_results_back_until_there_is_room(team):
     full = threading.Event()
