@@ -11,12 +11,13 @@ from bot.diagnosis import Finding, diagnose
 from heldout.config import Config
 from heldout.errors import HeldoutError
 from heldout.result import Outcome
-from heldout.wording import count, seconds
+from heldout.wording import count, listed, seconds
 from jobs.calling import lasting_fault
 from jobs.obstacles import has_price, model_problems
 from jobs.worker import Worker
 from jobs.workspace import Workspace
 from vault.census import census
+from vault.custody import rotation
 from vault.keyring import Keyring
 from vault.outbox import backlog
 from vault.store import Vault
@@ -44,6 +45,8 @@ def examine(environ: dict[str, str]) -> Iterator[Finding]:
         vault = None
         yield _failed("Database", error)
 
+    if vault:
+        yield from _keys(vault)
     if config and vault:
         workspace = Workspace(home.config_path(), vault, environ)
         yield from _suites(workspace)
@@ -69,6 +72,18 @@ def _keyring(path: Path) -> Finding:
     if mode & (stat.S_IRWXG | stat.S_IRWXO):
         return Finding("Keyring", f"Others can reach it (mode {mode:o}).", f"Run `chmod 600 {path}`.")
     return Finding("Keyring", "Readable by its owner alone.")
+
+
+def _keys(vault: Vault) -> Iterator[Finding]:
+    keys = rotation.status(vault)
+    if keys.rotating:
+        yield Finding("Keys", "A rotation is unfinished.", "Run `heldout keys rotate`.")
+    if keys.recovery_keys:
+        yield Finding("Recovery", f"{listed(keys.recovery_keys, 'or')} can recover the keyring.")
+    else:
+        yield Finding(
+            "Recovery", "No recovery key, so a lost keyring loses every case. `heldout keys enrol` makes one."
+        )
 
 
 def _suites(workspace: Workspace) -> Iterator[Finding]:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from heldout.errors import StorageUnavailable
 from heldout.run import Purpose, Run
+from jobs.anchoring import post_head
 from jobs.drift.observing import follow_run
 from jobs.grading.routine import after_run
 from jobs.seal_keeping import answer_tries, look_for_quotes
@@ -26,6 +27,7 @@ FOLLOW_UPS: tuple[Callable[[Worker, Run], None], ...] = (
     answer_tries,
     look_for_quotes,
     follow_run,
+    post_head,
 )
 
 

@@ -1,15 +1,9 @@
 """`heldout add`."""
 
-from typing import TYPE_CHECKING
-
 import typer
 
 from app import file_options as option
 from app.options import AsJson, SuiteName
-
-if TYPE_CHECKING:
-    from heldout.case import Added
-    from heldout.config import Suite
 
 commands = typer.Typer()
 
@@ -40,6 +34,7 @@ def add(
     from functools import partial
 
     from app import home
+    from app.added_view import advise, outcome
     from app.note_drafting import draft_rubrics
     from app.preparing import Handling, prepare, read_for
     from app.terminal import print_json, say
@@ -67,34 +62,5 @@ def add(
     if as_json:
         print_json(added)
     else:
-        say(_outcome(added, suite_name))
-    _advise(added, suite)
-
-
-def _outcome(added: "Added", suite_name: str) -> str:
-    from heldout.wording import count
-
-    sides = f": {added.open:,} open, {added.sealed:,} sealed" if added.added else ""
-    sentences = [f"Added {count(added.added, 'case')} to {suite_name}{sides}."]
-    if added.skipped:
-        sentences.append(f"Skipped {count(added.skipped, 'exact repeat')}.")
-    if added.waiting:
-        sentences.append(f"{count(added.waiting, 'sealed case')} will count once there are enough to fill a batch.")
-    return " ".join(sentences)
-
-
-def _advise(added: "Added", suite: "Suite") -> None:
-    from app.terminal import note, warn
-    from heldout.wording import count
-
-    if added.near_duplicates:
-        note(f"{count(added.near_duplicates, 'case')} closely resembled another, and went to the same side.")
-    if added.straddling:
-        warn(
-            f"{count(added.straddling, 'new case')} resembled a case on the other side, and could not join it. "
-            "Consider `heldout retire` for the sealed matter."
-        )
-    if added.open and suite.sealed_share < 1:
-        note("Verdicts rest on sealed cases. If nobody will tune a prompt, seal them all: set `sealed_share: 1`.")
-    if added.sealed:
-        note("Keep the source files away from prompt developers: they hold the sealed cases.")
+        say(outcome(added, suite_name))
+    advise(added, suite)

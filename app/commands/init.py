@@ -38,7 +38,9 @@ def init(as_json: AsJson = False) -> None:
         print_json({"created": created, "home": str(home.folder())})
     elif created:
         say(f"Made a vault. Its keyring is {home.keyring_path()}.")
-        say("Without the keyring nothing can be read: keep a copy, away from backups and from prompt developers.")
+        say(
+            "Keep it from prompt developers. Without it nothing can be read, so make a recovery key: heldout keys enrol"
+        )
         say(f"Next, list your models and a suite in {home.config_path()}, then run `heldout add SUITE FILE`.")
     else:
         say("There is a vault here already. Nothing was changed.")

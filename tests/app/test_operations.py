@@ -167,4 +167,4 @@ def test_doctor_goes_on_past_a_broken_configuration(team):
     (team.home / "heldout.yaml").write_text("modles: {}")
     ran = team.heldout("doctor", "--json")
     assert fixes(ran) == {"Configuration": "Did you mean 'models'?"}
-    assert [check["subject"] for check in ran.json["checks"]] == ["Configuration", "Keyring", "Database"]
+    assert [check["subject"] for check in ran.json["checks"]] == ["Configuration", "Keyring", "Database", "Recovery"]
