@@ -44,6 +44,7 @@ class CapabilityVerdict(Summary):
     meets_bar: bool = False  # by the observed mean, which is what the pick goes by
     to_settle: Settling | None = None
     failures: int = 0  # for a critical bar: the cases that failed, on either side
+    earlier_failures: int = 0  # those of them that passed this time, after graders had confirmed a failure
     unseen_rate: float | None = None  # for a critical bar with no failure: the rate that could have gone unseen
     unscored: int = 0
     open_score: float | None = None

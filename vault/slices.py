@@ -7,7 +7,6 @@ from heldout.config.deciding import Slices
 from heldout.deciding.placing import Placement, Scheme, place
 from heldout.evidence import Evidence
 from heldout.facts import CaseFacts
-from vault import audit
 from vault.cipher import Place
 from vault.kinds import FACTS, case_place
 from vault.records import Kind
@@ -32,18 +31,17 @@ def placements(vault: Vault, suite_name: str, settings: Slices, evidence: Eviden
 def _place(vault: Vault, suite_name: str, settings: Slices, due: set[str]) -> dict[str, Placement]:
     with vault.write() as writing:
         scheme, placed = _stored(writing, suite_name)
-        next_batch = max((cell.batch for cell in placed.values()), default=0) + 1
-        unplaced = dict.fromkeys(due - placed.keys(), next_batch)
+        earlier: dict[str, Placement | None] = dict.fromkeys(due - placed.keys())
         if settings.by not in (None, scheme.family):
-            if placed:
-                audit.append(writing, "heldout", "change slices", suite=suite_name, by=settings.by)
-            scheme = Scheme(family=settings.by)
-            unplaced |= {case_id: cell.batch for case_id, cell in placed.items()}
-        batches: dict[int, list[CaseFacts]] = defaultdict(list)
-        for facts in FACTS.get_many(writing, unplaced).values():
-            if facts.side == Side.SEALED:
-                batches[unplaced[facts.id]].append(facts)
-        for number, cases in sorted(batches.items()):
+            # A new family may only divide the cells already released. One that cut across them could isolate a case.
+            scheme = Scheme(family=settings.by, cuts=scheme.cuts)
+            earlier |= placed
+        batches: dict[Placement | None, list[CaseFacts]] = defaultdict(list)
+        for facts in FACTS.get_many(writing, earlier).values():
+            batches[earlier[facts.id]].append(facts)
+        next_batch = max((cell.batch for cell in placed.values()), default=0) + 1
+        for number, batch in enumerate(sorted(batches.values(), key=len, reverse=True), next_batch):
+            cases = [facts for facts in batch if facts.side == Side.SEALED]
             scheme, cells = place(cases, number, scheme, settings.min_matters)
             _PLACEMENT.put_many(writing, ((case_place(suite_name, case), cells[case.id]) for case in cases))
             placed |= cells

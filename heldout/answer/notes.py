@@ -107,6 +107,11 @@ def _set_aside(verdict: Verdict) -> Iterator[str]:
             yield f"{one.name} has no verdict: {one.unmeasured}.{chance}"
         elif one.meets_every_bar and one.over_ceilings and before_pick:
             yield f"{one.name} meets every bar, but {shortfalls(verdict, one)}."
+        if any(figures.earlier_failures for figures in one.capabilities.values()):
+            yield (
+                f"Graders confirmed a critical failure of {one.name} in an earlier run. "
+                "It stands until the prompt or the served model changes."
+            )
         if one.later_failure:
             yield f"The last run could not measure {one.name} ({one.later_failure}), so its figures are older."
     if outdated := [one.name for one in verdict.candidates if one.outdated and one.name != verdict.pick]:
@@ -153,6 +158,9 @@ def _telling(loss: Loss) -> bool:
 
 
 def _thin_evidence(verdict: Verdict, leader: CandidateVerdict) -> Iterator[str]:
+    passed = [one for one in leader.capabilities.values() if one.verdict == Standing.PASS and not one.critical]
+    if not verdict.provisional and verdict.pick and any(round(one.low or 0, 2) < one.bar for one in passed):
+        yield "A pass needs 95% confidence on one side only, so the interval shown dips a little under the bar."
     widest = max(leader.capabilities.values(), key=lambda figures: figures.cases)
     if widest.matters < widest.cases:
         yield (

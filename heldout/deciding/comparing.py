@@ -7,7 +7,8 @@ from statistics import fmean
 from heldout.case import Side
 from heldout.errors import BadInput, CouldNotMeasure
 from heldout.evidence import Evidence
-from heldout.stats.intervals import ROUNDING
+from heldout.result import Outcome
+from heldout.stats.intervals import ROUNDING, Sample
 from heldout.verdict import CandidateVerdict, Comparison, Difference, HeadToHead, RankReversal, Verdict
 from heldout.wording import listed
 
@@ -41,13 +42,14 @@ def compare(first: CandidateVerdict, second: CandidateVerdict, evidence: Evidenc
         if by_case := gaps(first.name, second.name, title, evidence, side):
             differences[title] = _difference(first.name, second.name, by_case, evidence)
     pair = first, second
+    faster = _lower({one.name: one.latency_p50 for one in pair}, _ALIKE_IN_LATENCY)
     return Comparison(
         first=first.name,
         second=second.name,
         capabilities=differences,
         told_apart=first.ruled_out != second.ruled_out or any(one.better for one in differences.values()),
         cheaper=_lower({one.name: one.cost_per_case for one in pair}, _ALIKE_IN_COST),
-        faster=_lower({one.name: one.latency_p50 for one in pair}, _ALIKE_IN_LATENCY),
+        faster=faster if faster and faster == _usually_faster(first.name, second.name, evidence) else None,
     )
 
 
@@ -82,6 +84,17 @@ def _difference(first: str, second: str, by_case: Mapping[str, float], evidence:
         matters=evidence.matters_in(by_case),
         better=first if low > 0 else second if high < 0 else None,
     )
+
+
+def _usually_faster(first: str, second: str, evidence: Evidence) -> str | None:
+    """On more of the cases than chance would explain."""
+    ours, theirs = (
+        {one.case_id: one.latency for one in results if one.latency is not None and one.outcome != Outcome.FAILED}
+        for results in (evidence.measurements[name].results for name in (first, second))
+    )
+    wins = [(took < theirs[case]) - (took > theirs[case]) for case, took in ours.items() if case in theirs]
+    low, high = Sample.independent(wins).paired_interval() if wins else (0, 0)
+    return first if low > 0 else second if high < 0 else None
 
 
 def _lower(figures: Mapping[str, float | None], alike: float) -> str | None:

@@ -92,16 +92,16 @@ def _capability(
     measured = {"score": sample.mean, "low": low, "high": high, "cases": len(scored)}
     if capability.critical:
         failed = {case_id for case_id, mean in (scored | opened).items() if mean < 1 - ROUNDING}
-        ruling = _critical(sample, len(failed | measurement.confirmed_failures.get(title, set())))
+        ruling = _critical(sample, failed, measurement.confirmed_failures.get(title, set()) - failed)
     else:
         ruling = _against_bar(sample, capability.level)
     inflated = bool(opened) and _well_above(evidence.sample(opened), sample)
     return blank.model_copy(update=measured | ruling | {"matters": evidence.matters_in(scored), "inflated": inflated})
 
 
-def _critical(sample: Sample, failures: int) -> dict[str, object]:
-    if failures:
-        return {"verdict": Standing.FAIL, "failures": failures}
+def _critical(sample: Sample, failed: set[str], earlier: set[str]) -> dict[str, object]:
+    if failed or earlier:
+        return {"verdict": Standing.FAIL, "failures": len(failed | earlier), "earlier_failures": len(earlier)}
     return {"verdict": Standing.PASS, "meets_bar": True, "unseen_rate": 1 - sample.lower_bound(VERDICT_TAIL)}
 
 

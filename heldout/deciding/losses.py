@@ -28,7 +28,12 @@ def losses(
             rivals = [rival for rival in overall if rival != name and overall[rival] <= overall[name]]
             bar = pick.capabilities[title].bar if pick and name == pick.name else 0
             found += finder.find(name, title, rivals, bar)
-    return tuple(sorted(found, key=lambda one: (not one.clear, one.side == Side.OPEN, one.score - one.rival_score)))
+
+    def importance(loss: Loss) -> tuple[bool, bool, bool, float]:
+        of_pick = pick is not None and loss.candidate == pick.name
+        return loss.clear, of_pick, loss.side == Side.SEALED, loss.rival_score - loss.score
+
+    return tuple(sorted(found, key=importance, reverse=True))
 
 
 class _Finder:

@@ -1,15 +1,16 @@
 """The pick, and the verdict around it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from math import inf
 
 from heldout.case import Side
 from heldout.config import Config
+from heldout.config.deciding import Slices
 from heldout.deciding.comparing import compare, rank_reversals
 from heldout.deciding.figures import candidate_verdict
 from heldout.deciding.losses import losses
 from heldout.deciding.placing import Placement
-from heldout.deciding.slices import open_groups, score_slices, sealed_groups
+from heldout.deciding.slices import Group, open_groups, score_slices, sealed_groups
 from heldout.deciding.spread import flips
 from heldout.evidence import Evidence
 from heldout.verdict import CandidateVerdict, Standing, Verdict
@@ -52,6 +53,7 @@ def decide(
         slices=tuple(slices.values()),
         losses=losses(slices, measured, pick, evidence),
         flips=tuple(flips(measured, evidence, side)),
+        notes=tuple(_unsliced(suite.slices, list(slices), side)) if measured else (),
         rank_reversals=tuple(rank_reversals(measured, evidence, side)),
     )
 
@@ -65,6 +67,14 @@ def smallest_first(candidates: Sequence[CandidateVerdict]) -> list[CandidateVerd
         return (size, cost) if by_size else (cost, size)
 
     return sorted(candidates, key=rank)
+
+
+def _unsliced(settings: Slices, groups: Sequence[Group], side: Side) -> Iterator[str]:
+    if side == Side.SEALED and settings.by and (settings.by, side) not in {(one.by, one.side) for one in groups}:
+        yield (
+            f"Sealed cases cannot be sliced by {settings.by}: a slice needs {settings.min_matters} matters "
+            "that are alike in it, and must not cut across slices already released."
+        )
 
 
 def _all_sized(candidates: Sequence[CandidateVerdict]) -> bool:

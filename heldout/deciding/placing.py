@@ -4,6 +4,7 @@ Cases that share a batch, a tag slice and a length band form a cell, and every c
 score is a mean over whole cells. So no sum or difference of scores, across slicings or over time, isolates fewer.
 """
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from statistics import median
@@ -26,7 +27,7 @@ class Scheme(Confidential):
 
 
 class Placement(Confidential):
-    """A cell. Cases of one batch were first scored together."""
+    """A cell. Cases of one batch were first scored together, or shared a cell before the family was changed."""
 
     batch: int
     family: str = ""
@@ -75,11 +76,11 @@ def best_cuts(groups: Sequence[Sequence[CaseFacts]], fewest: int) -> tuple[int, 
     if len(lengths) < 2 * fewest:
         return ()
     choices = dict.fromkeys(_cut_choices(lengths))
-    return next((cuts for cuts in choices if _distinct(lengths, cuts) and _bears(groups, cuts, fewest)), ())
+    return next((cuts for cuts in choices if _bears(groups, cuts, fewest) and _distinct(lengths, cuts)), ())
 
 
 def band(case: CaseFacts, cuts: Sequence[int]) -> str:
-    above = sum(case.length >= cut for cut in cuts)
+    above = bisect_right(cuts, case.length)
     if not above:
         return f"under {cuts[0]:,} characters"
     if above == len(cuts):
@@ -111,11 +112,13 @@ def _distinct(lengths: Sequence[int], cuts: Sequence[int]) -> bool:
 
 
 def _bears(groups: Iterable[Sequence[CaseFacts]], cuts: Sequence[int], fewest: int) -> bool:
-    cells = defaultdict(list)
-    for number, group in enumerate(groups):
+    for group in sorted(groups, key=len):
+        cells = defaultdict(list)
         for case in group:
-            cells[number, band(case, cuts)].append(case)
-    return all(_matters(cell) >= fewest for cell in cells.values())
+            cells[bisect_right(cuts, case.length)].append(case)
+        if any(_matters(cell) < fewest for cell in cells.values()):
+            return False
+    return True
 
 
 def _parts(tag: str) -> tuple[str, str]:

@@ -1,7 +1,7 @@
 """Scores by tag and by input length."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
@@ -94,19 +94,18 @@ def _withheld(
     """The cases that no released slice may hold.
 
     Failed calls, retirement and erasure can leave a cell thin. Hiding its slices alone would leave it to be worked out
-    from the total, so the smallest cells of its batch are hidden with it, until they hold enough matters together.
+    from the total, so the smallest cells are hidden with it, from its own batch first, until they hold enough matters.
     """
     batches: dict[int | None, dict[Placement | None, list[str]]] = defaultdict(lambda: defaultdict(list))
     for case_id in scored:
         cell = placements.get(case_id)
         batches[cell.batch if cell else None][cell].append(case_id)
-    withheld: set[str] = set()
-    for cells in batches.values():
-        hidden: set[str] = set()
-        for members in sorted(cells.values(), key=lambda members: (evidence.matters_in(members), min(members))):
+
+    def filled(hidden: set[str], cells: Iterable[list[str]]) -> set[str]:
+        for members in sorted(cells, key=lambda members: (evidence.matters_in(members), min(members))):
             if evidence.matters_in(members) < fewest or 0 < evidence.matters_in(hidden) < fewest:
                 hidden.update(members)
-        if 0 < evidence.matters_in(hidden) < fewest:
-            return set(scored)
-        withheld |= hidden
-    return withheld
+        return hidden
+
+    within_batches = set[str]().union(*(filled(set(), cells.values()) for cells in batches.values()))
+    return filled(within_batches, (members for cells in batches.values() for members in cells.values()))
