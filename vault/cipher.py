@@ -43,7 +43,7 @@ class Cipher:
 
     def encrypt(self, epoch: int, kind: str, place: Place, content: bytes) -> bytes:
         nonce = os.urandom(_NONCE_BYTES)
-        return nonce + self._keys[epoch].encrypt(nonce, _pad(content), self._context(epoch, kind, place))
+        return nonce + self._keys[epoch].encrypt(nonce, pad(content), self._context(epoch, kind, place))
 
     def decrypt(self, epoch: int, kind: str, place: Place, blob: bytes) -> bytes:
         if not self.has(epoch):
@@ -56,15 +56,19 @@ class Cipher:
             padded = self._keys[epoch].decrypt(blob[:_NONCE_BYTES], blob[_NONCE_BYTES:], context)
         except (InvalidTag, ValueError, TypeError):
             raise VerificationFailed(f"The {kind} record {place.id} was altered or moved. Restore a backup.") from None
-        return padded[_LENGTH_BYTES : _LENGTH_BYTES + int.from_bytes(padded[:_LENGTH_BYTES])]
+        return unpad(padded)
 
     def _context(self, epoch: int, kind: str, place: Place) -> bytes:
         return json.dumps([FORMAT, self.keyring.vault_id, epoch, kind, *place]).encode()
 
 
-def _pad(content: bytes) -> bytes:
+def pad(content: bytes) -> bytes:
     """Up to a power of two; large records go up in eighths of one, so that scans do not double in size."""
     framed = len(content).to_bytes(_LENGTH_BYTES) + content
     ceiling = max(_SMALLEST_BYTES, 1 << (len(framed) - 1).bit_length())
     step = ceiling if ceiling <= _LARGE_BYTES else ceiling // 8
     return framed + bytes(-len(framed) % step)
+
+
+def unpad(padded: bytes) -> bytes:
+    return padded[_LENGTH_BYTES : _LENGTH_BYTES + int.from_bytes(padded[:_LENGTH_BYTES])]

@@ -1,9 +1,8 @@
 """The vault's secrets: one file, which is never in the database, the repository or a backup."""
 
 import hmac
-import os
 import secrets
-import tempfile
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Self
 
@@ -15,14 +14,21 @@ from pydantic import Field, ValidationError
 from heldout.digest import new_id
 from heldout.errors import BadInput
 from heldout.sealed import Confidential
-
-FORMAT = 1
+from vault import files
+from vault.files import FORMAT as FORMAT
 
 Secret = Annotated[bytes, Field(min_length=32, max_length=32)]
 
 
 def new_secret() -> bytes:
     return secrets.token_bytes(32)
+
+
+class Enrolled(Confidential):
+    """The public half of a recovery key. It is kept here, where nobody with only the database can add their own."""
+
+    public_key: Secret
+    at: datetime
 
 
 class Keyring(Confidential):
@@ -32,6 +38,7 @@ class Keyring(Confidential):
     audit_secret: Secret
     digest_secret: Secret
     epochs: dict[int, Secret] = Field(min_length=1)
+    recovery_keys: dict[str, Enrolled] = Field(default_factory=dict)  # by holder
 
     @classmethod
     def generate(cls) -> Self:
@@ -53,25 +60,14 @@ class Keyring(Confidential):
                 "Set HELDOUT_KEYRING to where it is kept, or run `heldout init` to start a new vault."
             ) from None
         except ValidationError:
-            raise BadInput(f"{path} is not a keyring, or is damaged. Put back a good copy.") from None
-        if keyring.format > FORMAT:
-            raise BadInput(f"The keyring {path} was written by a newer Heldout. Upgrade this one.")
+            raise BadInput(
+                f"{path} is not a keyring, or is damaged. Put back a good copy, or run `heldout keys recover`."
+            ) from None
+        files.refuse_newer(keyring.format, f"The keyring {path}")
         return keyring
 
     def save(self, path: Path) -> None:
-        """Whole or not at all, and readable by its owner alone."""
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.NamedTemporaryFile(dir=path.parent, prefix=f"{path.name}.", delete=False) as draft:
-                draft.write(self.model_dump_json(indent=2).encode())
-                draft.flush()
-                os.fsync(draft.fileno())
-            Path(draft.name).replace(path)
-            folder = os.open(path.parent, os.O_RDONLY)
-            os.fsync(folder)  # or a power cut could keep the records and lose their key
-            os.close(folder)
-        except OSError as error:
-            raise BadInput(f"Cannot write the keyring {path}: {error.strerror}. Check its folder.") from None
+        files.save(self, path)
 
     def derive(self, epoch: int, use: str) -> bytes:
         if epoch not in self.epochs:

@@ -1,0 +1,173 @@
+"""`heldout contributions`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from app.commands.contribute import INVITATION
+from app.custody_options import Reason
+from app.options import AsJson
+
+if TYPE_CHECKING:
+    from jobs.workspace import Workspace
+    from vault.custody.contributions import Contribution
+
+commands = typer.Typer()
+contributions = typer.Typer(help="Invite, review and accept contributed cases.", no_args_is_help=True)
+commands.add_typer(contributions, name="contributions")
+
+Which = Annotated[str, typer.Argument(metavar="ID|FILE", help="An id from `contributions list`, or an envelope.")]
+
+
+@contributions.command()
+def invite(
+    suites: Annotated[list[str] | None, typer.Argument(metavar="[SUITE]...", help="By default, every suite.")] = None,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="Where to write it.")] = INVITATION,
+    as_json: AsJson = False,
+) -> None:
+    """Write the file that contributors need.
+
+    It holds the vault's public key, and each suite's prompt, checks and anonymising settings. It holds no secret.
+    """
+    from app import home
+    from app.terminal import print_json, say
+    from heldout.errors import BadInput
+    from vault import files
+    from vault.custody import contributions as inbox
+    from vault.custody.envelopes import Invitation
+
+    workspace = home.open_workspace()
+    if not (chosen := {name: workspace.config.suite(name) for name in suites or workspace.config.suites}):
+        raise BadInput("heldout.yaml has no suite to contribute to. Add one first.")
+    if out.exists():
+        files.load(Invitation, out, "invitation", "It was left as it is. Choose another --out.")
+    invitation = inbox.invite(workspace.vault, chosen, home.actor())
+    files.save(invitation, out)
+    out.chmod(0o644)
+    if as_json:
+        print_json({"file": str(out), "key": invitation.fingerprint, "suites": list(chosen)})
+    else:
+        say(f"Wrote {out}, with the key {invitation.fingerprint}.")
+        say("Hand it over by a route that prompt developers cannot alter, or have contributors compare that key.")
+
+
+@contributions.command("list")
+def list_(as_json: AsJson = False) -> None:
+    """List the contributions that are waiting."""
+    from app import home
+    from app.terminal import print_json, say, show_table
+    from vault.custody.contributions import waiting
+
+    found = waiting(home.open_workspace().vault)
+    if as_json:
+        print_json({"contributions": [one.model_dump(mode="json") for one in found]})
+    elif found:
+        rows = (
+            [one.id, one.suite, _author(one), f"{one.received_at:%F}", f"{one.cases:,}", f"{one.not_anonymised:,}"]
+            for one in found
+        )
+        show_table([["id", "suite", "from", "received", "cases", "not anonymised"], *rows])
+    else:
+        say("No contribution is waiting.")
+
+
+@contributions.command()
+def review(
+    which: Which,
+    save: Annotated[Path | None, typer.Option(metavar="FOLDER", help="A new folder for the attachments.")] = None,
+) -> None:
+    """Read a contribution's cases. That is audited, and counts as your exposure to them."""
+    from app import home
+    from app.case_view import show_case, show_part
+    from app.handouts import make_private_folder
+    from app.terminal import say
+    from heldout.wording import count
+    from vault.custody import contributions as inbox
+
+    workspace = home.open_workspace()
+    contribution_id = _id_of(workspace, which)
+    if save:
+        make_private_folder(save)
+    one, sealed = inbox.review(workspace.vault, contribution_id, home.actor())
+    letter = sealed.unseal()
+    say(f"Contribution {one.id}: {count(one.cases, 'case')} for {one.suite}, from {_author(one)}", style="bold")
+    show_part("Note", letter.note)
+    show_part("Why its scans are unchanged", letter.statement or "")
+    for number, item in enumerate(letter.cases, 1):
+        say(f"\nCase {number}{'' if item.anonymised else ' (not anonymised)'}", style="bold")
+        show_case(item.case, f"case-{number}", save)
+
+
+@contributions.command()
+def accept(
+    which: Which,
+    leave_out: Annotated[
+        list[int] | None, typer.Option(metavar="N", help="A case to drop, by its number in the review. Repeatable.")
+    ] = None,
+    known_as: Annotated[
+        str | None,
+        typer.Option("--from", metavar="PERSON", help="The contributor's Slack id, for the exposure ledger."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Add a contribution's cases to its suite, split and sealed as `add` would."""
+    from app import home
+    from app.added_view import advise, outcome
+    from app.terminal import print_json, say, warn
+    from heldout.wording import count
+    from vault.custody import contributions as inbox
+
+    workspace = home.open_workspace()
+    contribution_id = _id_of(workspace, which)
+    one, added = inbox.accept(
+        workspace.vault, workspace.config, contribution_id, home.actor(), leave_out or (), known_as
+    )
+    if as_json:
+        print_json(added)
+    else:
+        say(outcome(added, one.suite))
+    advise(added, workspace.config.suite(one.suite))
+    if one.not_anonymised:
+        warn(f"The contributor left {count(one.not_anonymised, 'case')} not anonymised.")
+    if added.skipped or added.near_duplicates:
+        warn("Do not tell the contributor about repeats: that would tell them what the vault holds.")
+
+
+@contributions.command()
+def reject(which: Which, reason: Reason = "not given", as_json: AsJson = False) -> None:
+    """Delete a contribution."""
+    from app import home
+    from app.terminal import print_json, say
+    from heldout.wording import count
+    from vault.custody import contributions as inbox
+
+    workspace = home.open_workspace()
+    one = inbox.reject(workspace.vault, _id_of(workspace, which), home.actor(), reason)
+    if as_json:
+        print_json({"id": one.id, "rejected": one.cases})
+    else:
+        say(f"Rejected and deleted {count(one.cases, 'case')} from {_author(one)}.")
+
+
+def _id_of(workspace: "Workspace", which: str) -> str:
+    """An envelope joins those that are waiting."""
+    import re
+
+    from app import home
+    from heldout.errors import Refused
+    from vault import files
+    from vault.custody.contributions import receive, waiting
+    from vault.custody.envelopes import MOST_BYTES, Envelope
+
+    if re.fullmatch(r"\s*[0-9a-fA-F]{1,16}\s*", which) and not Path(which).exists():
+        return which
+    envelope = files.load(Envelope, Path(which), "envelope", "Ask the contributor for it again.", MOST_BYTES)
+    receive(workspace.vault, workspace.config, envelope, home.actor(), by_token=False)
+    if all(one.id != envelope.id for one in waiting(workspace.vault)):
+        raise Refused("This envelope was accepted or rejected earlier. To send its cases again, contribute them again.")
+    return envelope.id
+
+
+def _author(one: "Contribution") -> str:
+    return one.sender or f"{one.contributor} (unverified)"

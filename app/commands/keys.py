@@ -1,0 +1,203 @@
+"""`heldout keys`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from app.custody_options import RecoveryKeyFile, Sure, confirm, passphrase
+from app.options import AsJson
+from heldout.errors import BadInput
+
+if TYPE_CHECKING:
+    from vault.custody.recovery import RecoveryKey
+    from vault.custody.rotation import KeyStatus
+
+commands = typer.Typer()
+keys = typer.Typer(help="Rotate the keys, and keep a way to recover them.", no_args_is_help=True)
+commands.add_typer(keys, name="keys")
+
+Holder = Annotated[str, typer.Argument(metavar="HOLDER", help="The custodian who keeps the key.")]
+KeyFile = Annotated[Path, typer.Argument(metavar="FILE", help="A recovery key that `keys enrol` wrote.")]
+
+
+@keys.command()
+def status(as_json: AsJson = False) -> None:
+    """Show each epoch's key, what needs it, and who can recover the keyring."""
+    from app import home
+    from app.terminal import print_json, say, show_table
+    from heldout.wording import listed
+    from vault.custody import rotation
+
+    found = rotation.status(home.open_workspace().vault)
+    if as_json:
+        print_json(found)
+    else:
+        rows = (
+            [f"{one.number}{' (current)' * (one.number == found.epoch)}", f"{one.records:,}", f"{len(one.backups):,}"]
+            for one in found.epochs
+        )
+        show_table([["epoch", "records", "backups made"], *rows])
+        if found.recovery_keys:
+            say(f"Recovery keys: {listed(found.recovery_keys)}.")
+    _advise(found)
+
+
+@keys.command()
+def rotate(
+    recovery_key: RecoveryKeyFile = None,
+    prepare: Annotated[
+        bool, typer.Option("--prepare", help="Only add the new key, to copy the keyring to other machines first.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Encrypt everything again under a new key.
+
+    The service may keep running. If it is interrupted, run it again. The old key stays, for backups, until
+    `keys destroy`.
+    """
+    from app import home
+    from app.terminal import print_json, progress, say
+    from heldout.wording import count
+    from vault.custody import rotation
+
+    vault, key, moved = home.open_workspace().vault, recovery_key and _unlock(recovery_key), 0
+    rotation.add_epoch(vault, home.actor(), key)
+    if not prepare:
+        with progress("Encrypting again") as advance:
+            moved = rotation.finish(vault, home.actor(), advance)
+    found = rotation.status(vault)
+    if as_json:
+        print_json({"encrypted": moved, **found.model_dump(mode="json")})
+    elif prepare:
+        say(f"Added a key. Copy {home.keyring_path()} to every machine with a worker, then run `heldout keys rotate`.")
+    else:
+        say(f"Encrypted {count(moved, 'record')} again under epoch {found.epoch}, and checked that every one opens.")
+    if key:
+        _after_sealing(key)
+    if not prepare:
+        _advise(found)
+
+
+@keys.command()
+def destroy(
+    epoch: Annotated[int, typer.Argument(metavar="EPOCH", help="An old epoch, from `keys status`.")],
+    backups_gone: Annotated[bool, typer.Option("--backups-gone", help="Nobody needs its backups any more.")] = False,
+    recovery_key: RecoveryKeyFile = None,
+    yes: Sure = False,
+) -> None:
+    """Remove an old key from the keyring, so that nothing made under it can be read."""
+    from app import home
+    from app.terminal import note, say
+    from vault.custody import rotation
+
+    vault = home.open_workspace().vault
+    rotation.refuse_if_needed(rotation.status(vault), epoch, backups_gone=backups_gone)
+    confirm(f"Make every backup, and every envelope not yet received, of epoch {epoch} unreadable?", already=yes)
+    key = recovery_key and _unlock(recovery_key)
+    rotation.destroy(vault, epoch, home.actor(), key, backups_gone=backups_gone)
+    say(f"Destroyed the key of epoch {epoch}.")
+    note("It lives on in every older copy of the keyring, sealed or not. Replace those, and restart the service.")
+    if key:
+        _after_sealing(key)
+
+
+@keys.command()
+def enrol(
+    holder: Holder,
+    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="Where to write it, such as a USB stick.")],
+) -> None:
+    """Make an offline recovery key under a passphrase, and try a recovery with it."""
+    from app import home
+    from app.terminal import say
+    from vault.custody import recovery, rotation
+    from vault.files import refuse_existing
+
+    vault = home.open_workspace().vault
+    refuse_existing(recovery.key_path(folder, holder))
+    typed = passphrase("New passphrase"), passphrase("Again, for the trial recovery")
+    key = recovery.enrol(vault, holder, folder, *typed, home.actor())
+    say(f"Enrolled {holder}. Keep {key.path} offline, and apart from backups.")
+    _after_sealing(key)
+    _advise(rotation.status(vault))
+
+
+@keys.command()
+def remove(holder: Holder) -> None:
+    """Stop sealing the keyring to a recovery key."""
+    from app import home
+    from app.terminal import note, say
+    from vault.custody import recovery
+
+    recovery.remove(home.open_workspace().vault, holder, home.actor())
+    say(f"Removed {holder}'s recovery key.")
+    note("It still opens every keyring that was sealed before now. Run `heldout keys rotate`.")
+
+
+@keys.command()
+def reseal(file: KeyFile) -> None:
+    """Write today's sealed keyring beside a recovery key, and try a recovery from it."""
+    from app import home
+    from vault.custody import recovery
+
+    vault, key = home.open_workspace().vault, _unlock(file)
+    recovery.reseal(vault, key, home.actor())
+    _after_sealing(key)
+
+
+@keys.command()
+def recover(
+    file: KeyFile,
+    sealed_keyring: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="By default, keyring.sealed beside the recovery key.")
+    ] = None,
+    trial: Annotated[bool, typer.Option("--trial", help="Only check that it would recover this vault.")] = False,
+) -> None:
+    """Get a lost keyring back. It needs no database, and never overwrites a keyring."""
+    from app import home
+    from app.terminal import say
+    from vault.custody.recovery import refuse_outdated
+    from vault.keyring import Keyring
+
+    home.refuse_on_a_laptop()
+    path = home.keyring_path()
+    if path.exists() and not trial:
+        raise BadInput(f"There is a keyring at {path} already. Add --trial to practise, or move that one away.")
+    key = _unlock(file)
+    source = sealed_keyring or key.sealed_keyring
+    keyring = key.open(source)
+    if trial and path.exists():
+        refuse_outdated(keyring, Keyring.load(path), source)
+        say("The trial recovery worked: these files would recover this vault.")
+    elif trial:
+        say(f"These files open, and hold the keys up to epoch {max(keyring.epochs)}. Nothing was written.")
+    else:
+        keyring.save(path)
+        say(f"Recovered the keyring to {path}. If the database is lost too, run `heldout restore`.")
+
+
+def _unlock(path: Path) -> "RecoveryKey":
+    from vault.custody.recovery import RecoveryKey
+
+    return RecoveryKey.unlock(path, passphrase(f"Passphrase for {path.name}"))
+
+
+def _after_sealing(key: "RecoveryKey") -> None:
+    from app.terminal import note
+
+    note(f"A trial recovery from {key.sealed_keyring} worked. Give every other holder a copy of that file.")
+
+
+def _advise(found: "KeyStatus") -> None:
+    from app.terminal import note, warn
+
+    if found.rotating:
+        warn("A rotation is unfinished. Run `heldout keys rotate`.")
+    if not found.recovery_keys:
+        warn("This vault has no recovery key: lose the keyring, and every case is lost. Run `heldout keys enrol`.")
+    elif len(found.recovery_keys) == 1:
+        note("Only one person can recover the keyring. Enrol a second.")
+    old = [one for one in found.epochs if one.number < found.epoch]
+    if old and not found.rotating:
+        invite = ", send contributors a new invitation" if any(one.invitations for one in old) else ""
+        note(f"Next, make a backup{invite}, and when the old ones are gone run `heldout keys destroy {old[0].number}`.")

@@ -1,0 +1,1 @@
+"""What a custodian does with the vault as a whole: accept, reveal, retire, erase, verify, rotate, back up."""

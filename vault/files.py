@@ -1,0 +1,77 @@
+"""The vault's own files: keyrings, backups, envelopes and the like."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from heldout.errors import BadInput
+from heldout.sealed import Confidential
+
+FORMAT = 1
+
+
+class Document(Confidential):
+    """A JSON file that says which format it is in."""
+
+    format: int
+
+
+Shape = TypeVar("Shape", bound=Document)
+
+
+@contextmanager
+def writing_whole(path: Path) -> Iterator[IO[bytes]]:
+    """Whole or not at all, and readable by its owner alone."""
+    target = path.resolve()
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile(dir=target.parent, prefix=f"{target.name}.", delete=False) as draft:
+            try:
+                yield draft
+                draft.flush()
+                os.fsync(draft.fileno())
+                with suppress(FileNotFoundError, PermissionError):  # or sudo would lock the service out
+                    os.chown(draft.name, target.stat().st_uid, target.stat().st_gid)
+                Path(draft.name).replace(target)
+            finally:
+                Path(draft.name).unlink(missing_ok=True)
+        folder = os.open(target.parent, os.O_RDONLY)
+        os.fsync(folder)  # or a power cut could keep the records and lose their key
+        os.close(folder)
+    except OSError as error:
+        raise BadInput(f"Cannot write {path}: {error.strerror}. Check its folder.") from None
+
+
+def save(document: BaseModel, path: Path) -> None:
+    with writing_whole(path) as file:
+        file.write(document.model_dump_json(indent=2, exclude_defaults=True).encode() + b"\n")
+
+
+def load(shape: type[Shape], path: Path, noun: str, remedy: str, most_bytes: int = 1 << 26) -> Shape:
+    try:
+        with path.open("rb") as file:
+            content = file.read(most_bytes + 1).removeprefix(b"\xef\xbb\xbf")
+    except OSError as error:
+        raise BadInput(f"Cannot read the {noun} {path}: {error.strerror}. {remedy}") from None
+    if len(content) > most_bytes:
+        raise BadInput(f"{path} is over {most_bytes >> 20} MiB, the limit for any {noun}. {remedy}")
+    try:
+        refuse_newer(Document.model_validate_json(content).format, f"The {noun} {path}")
+        return shape.model_validate_json(content)
+    except ValidationError:
+        raise BadInput(f"{path} is no {noun}, or is damaged. {remedy}") from None
+
+
+def refuse_newer(its_format: int, subject: str) -> None:
+    if its_format > FORMAT:
+        raise BadInput(f"{subject} was written by a newer Heldout. Upgrade this one.")
+
+
+def refuse_existing(path: Path) -> None:
+    if path.exists():
+        raise BadInput(f"{path} exists already, and was left as it is. Choose another name.")
