@@ -32,6 +32,9 @@ class _Field(NamedTuple):
     def values(self, text: str) -> frozenset[int]:
         return frozenset(value for term in text.split(",") for value in self._term(term))
 
+    def spelt(self, values: frozenset[int]) -> str:
+        return "*" if len(values) > self.most - self.least else ",".join(map(str, sorted(values)))
+
     def _term(self, term: str) -> range:
         if match := _TERM.fullmatch(term):
             first = self._number(match["first"]) if match["first"] else self.least
@@ -101,7 +104,7 @@ def _trigger(table: Timetable, zone: str) -> Any:
     from apscheduler.triggers.combining import OrTrigger
     from apscheduler.triggers.cron import CronTrigger
 
-    minute, hour, day, month = (",".join(map(str, sorted(values))) for values in table[:4])
+    minute, hour, day, month = (field.spelt(values) for field, values in zip(_FIELDS, table[:4], strict=False))
     times = {"minute": minute, "hour": hour, "month": month, "timezone": ZoneInfo(zone)}
     weekday = ",".join(_WEEKDAYS[number] for number in table.weekdays)
     if not table.either_day:

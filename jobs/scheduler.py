@@ -8,6 +8,7 @@ from typing import Self
 from apscheduler.schedulers.background import BackgroundScheduler
 
 from heldout.errors import HeldoutError, StorageUnavailable
+from jobs.anchoring import post_daily_head
 from jobs.drift import ticks
 from jobs.drift.alerts import end_snoozes
 from jobs.drift.errands import report_errands
@@ -32,7 +33,7 @@ FOR_EACH_SUITE: tuple[SuiteJob, ...] = (
 # On every server, so each must be safe to do twice.
 EVERY_MINUTE: tuple[Callable[[Workspace], None], ...] = (tend,)
 # Once each UTC day among all servers, inside the transaction that records it as done.
-EVERY_DAY: tuple[Callable[[Workspace, Writing], None], ...] = ()
+EVERY_DAY: tuple[Callable[[Workspace, Writing], None], ...] = (post_daily_head,)
 
 _LOOK_SECONDS = 5
 _PAUSE_AFTER_FAILURE = timedelta(minutes=5)

@@ -38,6 +38,7 @@ class Watch(_State):
     by_hand: bool = False  # `heldout watch` left passes owed, which are made even without a schedule
     schedule: tuple[str, str] | None = None  # the cron line and the zone that `ticked_at` was reckoned by
     ticked_at: datetime | None = None  # no tick up to here is owed
+    models: dict[str, str] = Field(default_factory=dict)  # by candidate, as last looked through for newcomers
     errands: dict[str, Errand] = Field(default_factory=dict)  # by run
     passes: int = 0  # finished so far, which names the next
     retry_pass: bool = False  # a run has got through since the current pass was begun

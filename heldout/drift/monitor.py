@@ -90,8 +90,8 @@ class Monitor:
         return self._conclude(passes, rules)
 
     def _mostly_new(self, scores: Scores) -> bool:
-        known = _cases(pooled([self.baseline, *self.recent]))
-        return len(_cases(scores) - known) * 2 > len(_cases(scores))
+        cases = _cases(scores)
+        return len(cases.difference(*map(_cases, (self.baseline, *self.recent)))) * 2 > len(cases)
 
     def _screen(self, scores: Scores, rules: Rules, level: float) -> None:
         enrolling = self.passes_owed(rules) > 0
@@ -100,12 +100,7 @@ class Monitor:
         windows = [(pooled([self.baseline, *self.recent]), scores)]
         if self.recent and not enrolling:
             windows.append((self.baseline, pooled([*self.recent, scores])))
-        self.rechecking = self._is_back(scores, rules) or any(
-            moved(old, new, measure, direction, rules, threshold)
-            for old, new in windows
-            for measure in _tested(scores)
-            for direction, threshold in ((DOWN, level), (UP, _STRICT_SCREEN))
-        )
+        self.rechecking = self._is_back(scores, rules) or any(_suspect(*window, rules, level) for window in windows)
         self.enrolled += enrolling
         if enrolling and not self.rechecking:
             self._settle(scores)
@@ -164,6 +159,19 @@ def pooled(passes: Iterable[Scores]) -> Scores:
     return pool
 
 
+def _suspect(old: Scores, new: Scores, rules: Rules, level: float) -> bool:
+    """Capabilities share the level between them, or a suite with many would be rechecked most weeks."""
+    measures = _tested(new)
+    capabilities = sum(measure != OVERALL for measure in measures)
+    for measure in measures:
+        change = shift(old.get(measure, {}), new[measure])
+        direction, threshold = (DOWN, level) if change.drop > 0 else (UP, _STRICT_SCREEN)
+        threshold /= 1 if measure == OVERALL else capabilities
+        if _matters(change, direction, rules) and moved(old, new, measure, direction, rules, threshold):
+            return True
+    return False
+
+
 def _confirmed(old: Scores, passes: list[Scores], direction: int, rules: Rules) -> dict[str, Confirmed]:
     """The year's risk of a false alarm is shared out among the year's runs and the measures."""
     new = pooled(passes)
@@ -190,4 +198,4 @@ def _tested(scores: Scores) -> list[str]:
 
 
 def _cases(scores: Scores) -> set[str]:
-    return {case for by_case in scores.values() for case in by_case}
+    return set().union(*scores.values())

@@ -91,6 +91,7 @@ class SuiteStatus(Summary):
     pick: str | None
     cases: int
     waiting_cases: int
+    tries_left: int
     schedule: str | None
     timezone: str
     last_run: datetime | None

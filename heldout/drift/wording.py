@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
+from heldout.answer.figures import points, span
 from heldout.drift.monitor import RECHECKS
 from heldout.drift.summaries import Alert, CandidateStatus, Change, History, Level, SuiteStatus
 from heldout.wording import ago, count, listed, money, percent
@@ -76,7 +77,7 @@ def standing(status: CandidateStatus, zone: str) -> str:
 
 def status_table(status: SuiteStatus) -> list[list[str]]:
     rows = [
-        [one.name, standing(one, status.timezone), _points(one.detectable_drop) if one.detectable_drop else ""]
+        [one.name, standing(one, status.timezone), points(one.detectable_drop) if one.detectable_drop else ""]
         for one in status.candidates
     ]
     return [["", "monitor", "detects a drop of"], *rows]
@@ -84,9 +85,10 @@ def status_table(status: SuiteStatus) -> list[list[str]]:
 
 def status_headline(status: SuiteStatus, now: datetime) -> str:
     pick = f"Use {status.pick}." if status.pick else "No pick."
+    tries = f"{count(status.tries_left, 'try', 'tries')} left"
     last = f"Last run {ago(now - status.last_run)}" if status.last_run else "Never run"
     upcoming = f"next {time_of(status.next_run, status.timezone)}" if status.next_run else "no schedule"
-    return f"{pick} {count(status.cases, 'case')}. {last}; {upcoming}."
+    return f"{pick} {count(status.cases, 'case')}, {tries}. {last}; {upcoming}."
 
 
 def status_notes(status: SuiteStatus) -> Iterator[str]:
@@ -118,8 +120,4 @@ def history_table(history: History, rows: int | None = None) -> list[list[str]]:
 
 
 def _level(level: Level | None) -> str:
-    return f"{percent(level.score)} ({percent(level.low)[:-1]}–{percent(level.high)[:-1]})" if level else ""
-
-
-def _points(drop: float) -> str:
-    return f"{round(drop * 100)} points"
+    return f"{percent(level.score)} {span(level.low, level.high)}" if level else ""

@@ -4,15 +4,16 @@ If nothing has changed, which of a case's scores are the new ones is an accident
 every total that shuffling within cases could give. The old scores' own uncertainty is thereby accounted for.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from math import gcd
+from math import comb, gcd
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 ByCase = Mapping[str, Sequence[float]]
+_Tally = tuple[tuple[int, int], ...]  # each step that occurs, lowest first, and how often
 
 _STEPS = 20  # scores are counted in twentieths
 _NEGLIGIBLE = 1e-40
@@ -50,13 +51,13 @@ def shift(old: ByCase, new: ByCase) -> Shift:
 
 
 def chance(old: ByCase, new: ByCase) -> Chance:
-    pools = [(_steps([*earlier, *later]), len(later)) for earlier, later in _pairs(old, new)]
-    pools = [(pool, drawn) for pool, drawn in pools if min(pool) < max(pool)]  # the rest add the same to every total
+    # A case whose scores are all alike adds the same to every total.
+    pools = [(tally, later) for earlier, later in _pairs(old, new) if len(tally := _tally((*earlier, *later))) > 1]
     if not pools:
         return Chance(1, 1)
-    unit = gcd(*{step for pool, _ in pools for step in pool})
-    total = _sum_of([_draws(tuple(sorted(pool)), drawn, unit) for pool, drawn in pools])
-    observed = sum(sum(pool[-drawn:]) for pool, drawn in pools) // unit - total.least
+    unit = gcd(*(step for tally, _ in pools for step, _ in tally)) or 1
+    total = _sum_of([_draws(tally, len(later), unit) for tally, later in pools])
+    observed = sum(_step(score) for _, later in pools for score in later) // unit - total.least
     return Chance(float(total.odds[: max(observed + 1, 0)].sum()), float(total.odds[max(observed, 0) :].sum()))
 
 
@@ -64,18 +65,25 @@ def _pairs(old: ByCase, new: ByCase) -> list[tuple[Sequence[float], Sequence[flo
     return [(earlier, later) for case, later in new.items() if later and (earlier := old.get(case))]
 
 
-def _steps(scores: Iterable[float]) -> list[int]:
-    return [round(score * _STEPS) for score in scores]
+def _step(score: float) -> int:
+    return round(score * _STEPS)
+
+
+def _tally(scores: tuple[float, ...]) -> _Tally:
+    return tuple((_step(score), scores.count(score)) for score in sorted(set(scores)))
 
 
 @lru_cache(maxsize=2048)
-def _draws(pool: tuple[int, ...], drawn: int, unit: int) -> _Spread:
+def _draws(tally: _Tally, drawn: int, unit: int) -> _Spread:
     """The total of so many draws without replacement, found by counting subsets."""
-    width = sum(pool[-drawn:]) // unit + 1
+    width = tally[-1][0] // unit * drawn + 1
     subsets = np.zeros((drawn + 1, width))  # by size and total
     subsets[0, 0] = 1
-    for value in (step // unit for step in pool):
-        subsets[1:, value:] += subsets[:-1, : width - value].copy()
+    for step, times in tally:
+        without = subsets.copy()
+        for taken in range(1, min(times, drawn) + 1):
+            added = step // unit * taken
+            subsets[taken:, added:] += float(comb(times, taken)) * without[:-taken, : width - added]
     return _Spread(0, subsets[drawn] / subsets[drawn].sum())
 
 
@@ -85,5 +93,7 @@ def _sum_of(spreads: Sequence[_Spread]) -> _Spread:
         return spreads[0]
     left, right = _sum_of(spreads[: len(spreads) // 2]), _sum_of(spreads[len(spreads) // 2 :])
     odds = np.convolve(left.odds, right.odds).astype(np.float64, copy=False)
+    if min(odds[0], odds[-1]) > _NEGLIGIBLE:
+        return _Spread(left.least + right.least, odds)
     kept = np.flatnonzero(odds > _NEGLIGIBLE)
     return _Spread(left.least + right.least + int(kept[0]), odds[kept[0] : kept[-1] + 1])

@@ -50,7 +50,7 @@ def report_pick(workspace: Workspace, suite: str) -> None:
     with workspace.vault.write() as writing, telling(writing, suite) as teller:
         before, teller.watch.pick = teller.watch.pick, (found.pick,)
         if before and before != teller.watch.pick:
-            teller.notice("pick", f"The pick for {suite} has changed{_from(before[0])}. {answer.headline(found)}")
+            teller.notice("pick", f"The pick for {suite} has changed{_from(before)}. {answer.headline(found)}")
 
 
 def _report(teller: Teller, errand: Errand, run: Run, found: Verdict) -> None:
@@ -66,18 +66,19 @@ def _report(teller: Teller, errand: Errand, run: Run, found: Verdict) -> None:
     failed = [one for one in found.candidates if one.name in run.setups and one.unmeasured]
     if errand.reason == "newcomer" and len(failed) == len(run.setups):
         if not teller.watch.monitored:  # or the monitor has said so
-            teller.notice("unmeasured", f"Could not measure {failed[0].name} on {run.suite}: {failed[0].unmeasured}.")
+            for one in failed:
+                teller.notice("unmeasured", f"Could not measure {one.name} on {run.suite}: {one.unmeasured}.", one.name)
         return
     before, teller.watch.pick = teller.watch.pick, (found.pick,)
     same = before == teller.watch.pick
     if errand.reason == "newcomer":
-        effect = "It does not change the pick." if same else f"It changes the pick{_from(before and before[0])}."
-        opening = f"I ran {listed(run.setups)}, which is new to {run.suite}. {effect}"
+        effect = "That does not change the pick." if same else f"That changes the pick{_from(before)}."
+        opening = f"I ran {listed(run.setups)}, newly listed for {run.suite}. {effect}"
     else:
         opening = f"The run of {run.suite} is done."
     caveats = [f"{one.name} could not be measured: {one.unmeasured}." for one in failed]
     teller.notice("run", " ".join([opening, answer.headline(found), *caveats]), thread=errand.thread)
 
 
-def _from(pick: str | None) -> str:
-    return f" from {pick}" if pick else ""
+def _from(known: tuple[str | None] | None) -> str:
+    return f" from {known[0]}" if known and known[0] else ""

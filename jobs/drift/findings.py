@@ -17,7 +17,6 @@ from heldout.drift.wording import movement
 from heldout.facts import CaseFacts
 from heldout.stats.intervals import ROUNDING
 from heldout.stats.shuffle import Shift, shift
-from heldout.verdict import Verdict
 from heldout.wording import count, listed, percent
 from jobs.drift.alerts import close_alert
 from jobs.drift.judge_check import Blame, blame, judges_share
@@ -41,7 +40,6 @@ class Findings:
     teller: Teller
     seen: Observation
     series: Series
-    verdict: Verdict
     cases: Mapping[str, CaseFacts]
     rules: Rules
 
@@ -61,8 +59,8 @@ class Findings:
         if finding.event is Event.FELL:
             self.series.alert = self._alert(finding, measures[0], lead, rest, culprit)
             self.teller.alert(self.series.alert)
-            if self.verdict.pick == self.series.alert.instead and self.series.alert.missed_bars:
-                self.teller.watch.pick = (self.verdict.pick,)  # the alert has said so
+            if self.series.alert.missed_bars:
+                self._pass_over_pick(self.series.alert.instead)
         elif finding.event is Event.RECOVERED:
             level = f"{lead.capability} is at {percent(lead.after)}, against the usual {percent(lead.before)}"
             close_alert(self.teller, self.series, "recovered", f"{name} has recovered on {suite}: {level}.")
@@ -127,8 +125,13 @@ class Findings:
     def _instead(self) -> str | None:
         series = read_series(self.teller.writing, self.teller.suite, self.seen.suite.candidates)
         falling = {self.seen.candidate} | {name for name, one in series.items() if one.alert}
-        fit = (one.name for one in self.verdict.candidates if one.qualifies and one.name not in falling)
-        return next(fit, None)
+        candidates = self.seen.verdict.candidates if self.seen.verdict else ()
+        return next((one.name for one in candidates if one.qualifies and one.name not in falling), None)
+
+    def _pass_over_pick(self, advised: str | None) -> None:
+        """A new pick that the alert has just named needs no notice of its own."""
+        if self.seen.verdict and self.seen.verdict.pick == advised:
+            self.teller.watch.pick = (advised,)
 
     def _version_change(self, since: datetime) -> tuple[str, ...]:
         changed_at = self.series.served_since

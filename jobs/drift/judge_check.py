@@ -4,7 +4,7 @@ import asyncio
 from enum import Enum, auto
 from typing import TYPE_CHECKING
 
-from heldout.drift.monitor import DOWN, RECHECKS, UP, Event, Finding, Rules, moved
+from heldout.drift.monitor import DOWN, UP, Event, Finding, Rules, moved
 from heldout.drift.scores import OVERALL, scores_of
 from heldout.evidence import too_many_missing
 from heldout.result import Outcome, Reply, Result
@@ -32,14 +32,12 @@ class Blame(Enum):
 
 
 def regrade_if_needed(worker: "Worker", seen: Observation) -> Regraded | None:
-    """Calls the judge only where this pass is about to confirm a change in something that it scores."""
+    """Calls the judge only where this last recheck is about to confirm a change in something that it scores."""
     vault, name = worker.workspace.vault, seen.candidate
     if not seen.is_current or seen.problem or not seen.suite.judges:
         return None
     with vault.read() as reading:
-        series = read_series(reading, seen.run.suite, (name,)).get(name)
-        if not series or series.rechecks != RECHECKS - 1:
-            return None
+        series = read_series(reading, seen.run.suite, (name,))[name]
         cases = {case.id: case for case in active_cases(reading, seen.run.suite)}
         monitor = read_monitor(reading, name, series, cases)
     finding = monitor.take_pass(seen.scores(cases), rules_of(seen.suite, series.runs_in_year[1]))

@@ -16,6 +16,7 @@ from heldout.facts import CaseFacts
 from heldout.result import Result
 from heldout.run import Purpose, Run, Setup
 from heldout.stats.intervals import Sample
+from heldout.verdict import Verdict
 
 
 class Regraded(NamedTuple):
@@ -32,6 +33,8 @@ class Observation:
     candidate: str
     results: list[Result]
     matters: Mapping[str, str]  # by case
+    # For a last recheck, fetched beforehand because they cannot be had inside a transaction:
+    verdict: Verdict | None = None
     regraded: Regraded | None = None
 
     @property

@@ -3,11 +3,12 @@
 from collections import defaultdict
 from typing import TYPE_CHECKING
 
+from heldout.drift.monitor import RECHECKS
 from heldout.run import Purpose, Run, Status
 from jobs.drift.errands import report_errands, report_pick
 from jobs.drift.judge_check import regrade_if_needed
 from jobs.drift.observation import Observation
-from jobs.drift.passes import pass_id
+from jobs.drift.passes import current_series, pass_id
 from jobs.drift.series import SeriesStep
 from jobs.drift.telling import BLOCKED, LATE, about, telling
 from jobs.workspace import Workspace
@@ -31,10 +32,6 @@ def follow_run(worker: "Worker", run: Run) -> None:
         _follow_measurement(workspace, run)
     elif run.id == pass_id(run.suite, watch_of(workspace.vault, run.suite)):
         _follow_pass(worker, run)
-    else:
-        return
-    report_errands(workspace, run.suite)
-    report_pick(workspace, run.suite)
 
 
 def begin_monitoring(workspace: Workspace, suite: str, besides: Run | None = None) -> None:
@@ -68,15 +65,22 @@ def _follow_measurement(workspace: Workspace, run: Run) -> None:
         teller.watch.retry_pass = True
     for seen in observations if teller.watch.monitored else ():
         _take(workspace, seen)
+    report_errands(workspace, run.suite)
+    report_pick(workspace, run.suite)
 
 
 def _follow_pass(worker: "Worker", run: Run) -> None:
     workspace = worker.workspace
+    last_rechecks = {name for name, one in current_series(workspace, run.suite).items() if one.rechecks == RECHECKS - 1}
     for seen in _observations(workspace, run):
-        seen.regraded = regrade_if_needed(worker, seen)
+        if seen.candidate in last_rechecks:
+            seen.verdict = verdict(workspace.vault, seen.config, run.suite)
+            seen.regraded = regrade_if_needed(worker, seen)
         _take(workspace, seen)
     with workspace.vault.write() as writing, changing_watch(writing, run.suite) as watch:
         watch.passes += run.id == pass_id(run.suite, watch)
+    if last_rechecks:
+        report_pick(workspace, run.suite)
 
 
 def _observations(workspace: Workspace, run: Run) -> list[Observation]:
@@ -92,7 +96,6 @@ def _take(workspace: Workspace, seen: Observation, *, quietly: bool = False) -> 
     if not seen.is_current or (quietly and seen.problem):
         return
     run, name = seen.run, seen.candidate
-    found = verdict(workspace.vault, seen.config, run.suite) if seen.is_pass else None
     with workspace.vault.write() as writing, telling(writing, run.suite) as teller:
         if not receipts.first_time(writing, f"observed {run.id}/{name}"):
             return
@@ -103,4 +106,4 @@ def _take(workspace: Workspace, seen: Observation, *, quietly: bool = False) -> 
             step.back_off()
         else:
             teller.trouble_over(about(name))
-            step.advance(found, quietly=quietly)
+            step.advance(quietly=quietly)

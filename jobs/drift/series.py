@@ -6,7 +6,6 @@ from heldout.drift.scores import Scores
 from heldout.drift.sensitivity import noise
 from heldout.drift.summaries import NoticeKind
 from heldout.stats.intervals import ROUNDING
-from heldout.verdict import Verdict
 from heldout.wording import listed
 from jobs.drift.alerts import close_alert
 from jobs.drift.findings import Findings
@@ -35,8 +34,7 @@ class SeriesStep:
             series.failed_passes += 1
             save_series(self._writing, self._suite, self._name, series)
 
-    def advance(self, verdict: Verdict | None, *, quietly: bool) -> None:
-        """A pass comes with the verdict, from which an alert takes its advice."""
+    def advance(self, *, quietly: bool) -> None:
         seen, series = self._seen, self._series()
         cases = {case.id: case for case in active_cases(self._writing, self._suite)}
         monitor, scores = read_monitor(self._writing, self._name, series, cases), seen.scores(cases)
@@ -48,10 +46,10 @@ class SeriesStep:
             self._teller.update(kind, text, self._name, series.alert)
 
         rules = rules_of(seen.suite, self._count_run(series))
-        if verdict is None:
+        if not seen.is_pass:
             monitor.take_run(scores, rules)
         elif finding := monitor.take_pass(scores, rules):
-            monitor = Findings(self._teller, seen, series, verdict, cases, rules).act_on(finding, monitor)
+            monitor = Findings(self._teller, seen, series, cases, rules).act_on(finding, monitor)
 
         if monitor.enrolled != enrolled and 0 < monitor.enrolled <= _REFERENCE_RUNS and not monitor.rechecking:
             series.reference_runs = (*series.reference_runs[: monitor.enrolled - 1], seen.run.id)

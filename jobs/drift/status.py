@@ -21,11 +21,12 @@ from vault import outbox
 from vault.census import census
 from vault.drift import Series, Watch, read_series, watch_of
 from vault.drift_notes import staleness
+from vault.ration import allowance
 from vault.runs import runs_of
 from vault.verdicts import verdict
 from vault.workers import live_workers
 
-_RECHECK_ALLOWANCE = 1.25  # benchmarks/drift.py measures how many passes chance alone sets off
+_RECHECK_ALLOWANCE = 1.4  # benchmarks/drift.py measures how many passes chance alone sets off
 _NEWS = timedelta(days=7)
 
 
@@ -64,6 +65,7 @@ def _suite(workspace: Workspace, name: str) -> SuiteStatus:
         pick=found.pick,
         cases=cases,
         waiting_cases=held.waiting,
+        tries_left=allowance(vault, name).left,
         schedule=suite.schedule,
         timezone=suite.timezone,
         last_run=last_run,

@@ -15,7 +15,7 @@ from jobs.planning import begin, plan_run
 from jobs.workspace import Workspace
 from vault import outbox
 from vault.drift import Errand, Watch, changing_watch, watch_of
-from vault.runs import find_run, runs_of
+from vault.runs import runs_of
 from vault.verdicts import verdict
 
 ACTOR = "scheduler"
@@ -58,19 +58,19 @@ def run_on_schedule(workspace: Workspace, suite_name: str) -> None:
 def run_newcomers(workspace: Workspace, suite_name: str) -> None:
     """Only in a suite that has been measured, since only there can a newcomer change the pick."""
     vault, config = workspace.vault, workspace.config
+    models = {name: Setup.of(name, config.suite(suite_name), config).model for name in watched(config, suite_name)}
+    if watch_of(vault, suite_name).models == models:
+        return
     found = verdict(vault, config, suite_name)
-    unmeasured = [one.name for one in found.candidates if not one.measured_at] if found.measured else []
-    for name in (name for name in watched(config, suite_name) if name in unmeasured):
-        model = Setup.of(name, config.suite(suite_name), config).model
-        asked = (run.setups.get(name) for run in runs_of(vault, suite_name) if run.purpose == Purpose.MEASURE)
-        if any(setup and setup.model == model for setup in asked):
-            continue
-        run_id = digest("newcomer", suite_name, name, model)[:16]
-        planned = plan_run(workspace, suite_name, ACTOR, candidates=[name], run_id=run_id)
-        with vault.write() as writing, changing_watch(writing, suite_name) as watch:
-            if not find_run(writing, run_id):
-                watch.pick = watch.pick if watch.monitored and watch.pick else (found.pick,)
-                watch.errands[begin(writing, planned).id] = Errand(reason="newcomer", at=writing.now)
+    measurements = (run for run in runs_of(vault, suite_name) if run.purpose == Purpose.MEASURE)
+    asked = {(name, setup.model) for run in measurements for name, setup in run.setups.items()}
+    new = [name for name, model in models.items() if (name, model) not in asked] if found.measured else []
+    planned = plan_run(workspace, suite_name, ACTOR, candidates=new) if new else None
+    with vault.write() as writing, changing_watch(writing, suite_name) as watch:
+        if planned and watch.models != models:  # or another server was first
+            watch.pick = watch.pick if watch.monitored and watch.pick else (found.pick,)
+            watch.errands[begin(writing, planned).id] = Errand(reason="newcomer", at=writing.now)
+        watch.models = models
 
 
 def run_due_pass(workspace: Workspace, suite_name: str) -> None:

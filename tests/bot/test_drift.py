@@ -1,0 +1,110 @@
+import pytest
+
+from jobs.planning import plan_run, request
+from tests.support.drift import AT_ONCE, MONDAYS, serving
+from tests.support.team import adder, sums
+from vault import deliveries
+
+NAME = "<!channel> $a^"
+
+
+@pytest.fixture
+def service(team):
+    """With an alert for the smaller candidate waiting in the outbox."""
+    team.model("small", adder(), size=8)
+    team.model("large", adder(), size=70)
+    capabilities = {NAME: {"check": "number", "bar": "low"}}
+    team.suite(cases=sums(2), capabilities=capabilities, repeats=3, schedule=MONDAYS, drift=AT_ONCE)
+    with serving(team) as running:
+        running.at("2027-01-04 06:00")
+        team.server.models["small"] = adder(wrong=lambda n: n == 0)
+        running.after(days=7)
+        yield running
+
+
+def test_an_alert_is_one_message_with_its_story_in_the_thread(team, service, connect_slack):
+    deliveries.lease_next(team.vault, 0)  # by a server that was killed before it could post
+    slack = connect_slack(team.workspace)
+    slack.settle()
+    (alert,) = slack.posts
+    for said in (
+        f"small got worse at sums: {NAME} fell from 100% to 50%.",
+        "since 11 Jan 2027",
+        "on the same 2 cases. Chance does that less than once in 1,000,000.",
+        f"It now misses the bar for {NAME} (80%). Use large instead",
+        "[chart: The scores of small on sums",
+    ):
+        assert said in alert.text
+    assert not slack.api.pinged
+
+    custodian, developer = slack.person("U1"), slack.person("U3")
+    assert "ALERT" in developer.command("status").text
+    assert "small got worse" in developer.home().text
+    assert "[chart: The scores of small and large" in developer.command("history sums").text
+
+    custodian.click(alert, "Rerun now")
+    service.settle()
+    custodian.click(alert, "Snooze for a week")
+    assert "Snoozed by @U1 until 18 Jan 2027" in alert.text
+    team.server.versions["small"] = "small-2"
+    service.engine.finish(request(team.workspace, plan_run(team.workspace, "sums", "U1")).id)
+    assert "now served as small-2" in developer.command("status").text  # and not in the snoozed thread
+    service.after(days=7)
+    team.server.models["small"] = adder()
+    service.after(days=7)
+    slack.settle()
+
+    openings = ["The run of sums is done.", "The snooze is over", "small has recovered"]
+    assert [post.text[: len(opening)] for post, opening in zip(slack.thread(alert), openings, strict=True)] == openings
+    assert "Closed: it recovered." in alert.text
+    assert not alert.buttons
+
+
+def test_accepting_closes_the_alert_for_good(team, service, connect_slack):
+    slack = connect_slack(team.workspace)
+    slack.settle()
+    (alert,) = slack.posts
+    slack.person("U3").click(alert, "Accept as the new normal")
+    assert alert.buttons
+    slack.person("U1").click(alert, "Accept as the new normal")
+    assert "Accepted as the new normal by @U1." in alert.text
+    service.after(days=7)
+    slack.settle()
+    assert [post for post in slack.posts if not post.thread] == [alert]
+
+
+def test_a_run_asked_for_twice_is_made_and_reported_once(team, connect_slack):
+    team.model("a", adder())
+    team.suite(cases=sums(2))
+    slack = connect_slack(team.workspace)
+    for _ in range(2):
+        assert "Running sums" in slack.person("U1").command("run sums").text
+    with serving(team, f"{team.clock():%F %T}"):
+        slack.settle()
+    assert ["Use a for sums" in post.text for post in slack.posts] == [True]
+    assert len(team.server.requests) == 2
+
+
+def test_the_digest_comes_each_monday_for_suites_that_want_it(team, connect_slack):
+    team.model("a", adder())
+    team.suite(drift={"digest": True})
+    team.suite("unlisted")
+    slack = connect_slack(team.workspace)
+    with serving(team, "2027-01-04 09:00") as service:
+        for moment, digests in (("2027-01-10 23:00", 1), ("2027-01-11 08:59", 1), ("2027-01-11 09:00", 2)):
+            slack.settle()
+            service.at(moment)
+            slack.settle()
+            assert len(slack.posts) == digests
+    assert "sums" in slack.posts[1].text
+    assert "unlisted" not in slack.posts[1].text
+
+
+def test_status_says_why_posts_are_waiting(team, connect_slack):
+    team.suite(schedule=MONDAYS)
+    slack = connect_slack(team.workspace)
+    slack.api.barred_channels["C1"] = "not_in_channel"
+    with serving(team) as service:
+        service.at("2027-01-04 06:00")
+    slack.settle()
+    assert "1 message waiting: Slack delivery failed (not_in_channel)" in team.heldout("status").out

@@ -1,0 +1,86 @@
+import json
+import re
+
+import pytest
+
+from heldout.run import Purpose
+from jobs.drift.observing import follow_run
+from tests.support.drift import AT_ONCE, MONDAYS, alerts, notices, serving
+from tests.support.team import adder, number_in, sums
+from vault.kinds import FACTS, case_place
+from vault.runs import runs_of
+
+FOUR_PASSES = {"repeats": 3, "schedule": MONDAYS, "drift": AT_ONCE}
+FIRST_MONDAY = "2027-01-04 06:00"
+
+
+def judge(harsh_on=lambda n: False):
+    def rule(messages):
+        prompt = messages[-1]["content"]
+        output, reference = (re.search(rf"<{part}-\w+>\n(.*)", prompt)[1] for part in ("output", "reference"))
+        passed = reference in output and not harsh_on(number_in(messages))
+        return json.dumps({"reason": "Compared.", "verdict": "pass" if passed else "fail", "sure": True})
+
+    return rule
+
+
+def wordy(wrong=lambda n: False):
+    return lambda messages: f"I make it {adder(wrong)(messages)}, more or less."
+
+
+@pytest.mark.parametrize(
+    ("harsh_on", "wrong", "blamed"),
+    [(range(2), (), "judge"), ((), range(2), "steady"), (range(1), range(1, 3), "moved")],
+)
+def test_the_judge_regrades_old_outputs_before_a_candidate_is_blamed(team, harsh_on, wrong, blamed):
+    team.model("a", wordy())
+    team.model("umpire", judge())
+    team.suite(
+        cases=sums(3), candidates=["a"], judge="umpire", capabilities={"right": {"check": "meaning"}}, **FOUR_PASSES
+    )
+    with serving(team) as service:
+        service.at(FIRST_MONDAY)
+        team.server.models |= {"umpire": judge(harsh_on.__contains__), "a": wordy(wrong.__contains__)}
+        service.after(days=7)
+    if blamed == "judge":
+        assert alerts(team) == []
+        (notice,) = notices(team, "judge")
+        assert "(umpire) has changed" in notice.text
+        assert "scored 100% it now scores 33%" in notice.text
+    else:
+        assert ([alert.judge for alert in alerts(team)], notices(team, "judge")) == ([blamed], [])
+
+
+def test_a_new_version_and_a_first_critical_failure_are_each_told_once(team):
+    team.model("a", adder())
+    capabilities = {"right": {"check": "number", "bar": "critical"}}
+    team.suite(cases=sums(3), capabilities=capabilities, schedule=MONDAYS, drift={"recheck_gap": "30d"})
+    with serving(team) as service:
+        service.at(FIRST_MONDAY)
+        team.server.versions["a"] = "a-2027-01"
+        team.server.models["a"] = adder(wrong=lambda n: n == 0)
+        service.after(days=7)
+        service.after(days=7)
+    assert [notice.kind for notice in notices(team)] == ["version", "critical", "pick"]
+    assert "now served as a-2027-01, in place of a" in notices(team)[0].text
+
+
+def test_an_edited_case_is_new_and_the_figures_do_not_single_it_out(team):
+    team.model("a", adder())
+    team.suite(cases=sums(6), **FOUR_PASSES)
+    with serving(team) as service:
+        service.at(FIRST_MONDAY)
+        with team.vault.write() as writing:
+            edited = FACTS.get(writing, team.case_ids()[0]).model_copy(update={"revision": 1})
+            FACTS.put(writing, case_place("sums", edited), edited)
+        team.server.models["a"] = adder(wrong=lambda n: n < 3)
+        service.after(days=7)
+
+        # A kill can repeat any follow-up.
+        for run in runs_of(team.vault, "sums"):
+            follow_run(service.engine.worker, run)
+        service.settle()
+
+    # On the other five it would be 0.4 or 0.6, and either would tell how the edited case fared.
+    assert [(alert.before, alert.after, alert.cases) for alert in alerts(team)] == [(1, 0.5, 6)]
+    assert sum(run.purpose == Purpose.MONITOR for run in runs_of(team.vault, "sums")) == 3 + 5

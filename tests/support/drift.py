@@ -1,0 +1,60 @@
+"""A scheduler and an engine that go by the test's clock."""
+
+from contextlib import contextmanager
+from datetime import datetime
+
+from heldout.drift.summaries import Alert, Notice
+from heldout.run import Purpose
+from jobs.drift.telling import ALERT, NOTICE
+from jobs.engine import Engine
+from jobs.scheduler import Scheduler
+from vault import outbox
+from vault.runs import runs_of
+from vault.workers import pending_runs
+
+AT_ONCE = {"recheck_gap": "0s"}
+MONDAYS = "0 6 * * 1"
+
+
+class Service:
+    def __init__(self, team, engine):
+        self.team, self.engine = team, engine
+        self.schedulers = [Scheduler(engine.worker.workspace)]
+
+    def settle(self):
+        """Does all that is due by now."""
+        while True:
+            for scheduler in self.schedulers * 2:  # a run's end is reported by one look, and the next is begun
+                scheduler.look()
+            if not (pending := pending_runs(self.team.vault)):
+                return
+            for run_id in pending:
+                self.engine.finish(run_id)
+
+    def at(self, moment):
+        self.team.clock.time = datetime.fromisoformat(f"{moment}Z")
+        self.settle()
+
+    def after(self, **duration):
+        self.team.clock.advance(**duration)
+        self.settle()
+
+
+@contextmanager
+def serving(team, start="2027-01-01 00:00"):
+    with Engine(team.workspace) as engine:
+        service = Service(team, engine)
+        service.at(start)
+        yield service
+
+
+def alerts(team):
+    return [post.read(Alert) for post in outbox.posts(team.vault, ALERT)]
+
+
+def notices(team, kind=None):
+    return [notice for post in outbox.posts(team.vault, NOTICE) if kind in (None, (notice := post.read(Notice)).kind)]
+
+
+def started(team, purpose=Purpose.MEASURE, suite="sums"):
+    return [f"{run.started_at:%m-%d %H:%M}" for run in reversed(runs_of(team.vault, suite)) if run.purpose == purpose]
