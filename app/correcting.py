@@ -1,7 +1,6 @@
 """Correcting a reference at the terminal."""
 
 from app import home
-from app.api.operation import service_url
 from app.api.operations import grading as operations
 from app.terminal import printable, say
 from heldout.wording import count
@@ -31,7 +30,7 @@ def apply(suite: str, case: str, revision: int, parts: dict[str, str]) -> None:
         operations.Correction(suite=suite, case=case, revision=revision, parts=parts)
     ).rescored
     say("The reference is corrected.")
-    if rescored is None and not service_url():
+    if rescored is None and not home.service_url():
         rescored = rescore(home.open_workspace(), suite, home.actor(), changed_checks=False)
     if rescored is None:
         say("The service will have the judge score the stored outputs again within a few minutes.")

@@ -12,7 +12,7 @@ from app.correcting import ask, correct_by_asking
 from app.terminal import say, warn
 from heldout.case import Side
 from heldout.errors import BadInput, Refused
-from heldout.grading.dispute import Answers, State
+from heldout.grading.dispute import Answers
 from heldout.grading.labels import read_label, verdict_in
 from heldout.grading.sheet import Background, Sheet, describe_background, labels
 from heldout.wording import count
@@ -75,8 +75,6 @@ def _grade(sheet: Sheet) -> None:
         return
     graded = operations.grade(operations.NewGrade(dispute=sheet.dispute, answers=answers, comment=comment))
     say(graded.message, style="green")
-    if graded.state == State.OPEN:
-        say("If you grade alone, set `grading: {agree: 1}` for the suite.", style="dim")
     _show_background(graded.background, sheet)
 
 

@@ -25,6 +25,7 @@ class Tally(BaseModel):
     judge_setup: str = ""
     judge_check: JudgeCheck | None = None
     reviewed: str = ""  # a digest of the day and the settings at the last review
+    drawn_dry: str = ""  # a digest of the evidence that last ran out of outputs for the sample
     chase_at: datetime | None = None
     rescore_at: datetime | None = None
 
@@ -65,6 +66,11 @@ def discard(writing: Writing, disputes: Iterable[Dispute]) -> None:
 def evidence_stamp(reading: Reading, suite_name: str) -> int:
     """Changes whenever the suite's evidence may have."""
     return suite_revision(reading, suite_name)
+
+
+def headcount(reading: Reading, suite_name: str) -> list[int]:
+    """The cases on each side, which erasing and retiring change."""
+    return [FACTS.count(reading, suite=suite_name, side=side) for side in Side]
 
 
 def tally_of(reading: Reading, suite_name: str) -> Tally:

@@ -30,7 +30,7 @@ feature = Feature()
 # "pass", "Fail: wrong year" and "fail 2, 3: no wording", but not "fail to see why".
 _REPLY = (
     r"[\s*_`]*(?P<verdict>pass|fail)(?:ed)?[*_`]*(?P<points>(?:[ ,]+(?:and )?\d{1,3})*)"
-    r"\s*(?:[.!]*\s*\Z|(?:[:,.;–—\n]|- )\s*(?P<reason>.*))"
+    r"\s*(?:[.!*_`\s]*\Z|(?:[:,.;–—\n]|- )\s*(?P<reason>.*))"
 )
 _SHOWN_IN_THREAD = 4000  # characters, shared by the parts of a case
 

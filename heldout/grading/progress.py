@@ -23,7 +23,9 @@ def receipt(dispute: Dispute, staffing: Staffing) -> str:
     """For the person who has just graded."""
     batched = dispute.state == State.SETTLED and dispute.side == Side.SEALED
     later = " Grades on sealed cases reach the verdict together, when the last is settled." * batched
-    return f"Your grade is recorded. {progress(dispute, staffing)}{later}"
+    alone = dispute.state == State.OPEN and len(dispute.standing_grades) == 1 and len(staffing.slack.graders) < 2
+    hint = " If you grade alone, set the suite's grading.agree to 1." * (alone and not dispute.seats)
+    return f"Your grade is recorded. {progress(dispute, staffing)}{later}{hint}"
 
 
 def asked_for(disputes: list[Dispute], staffing: Staffing) -> str:

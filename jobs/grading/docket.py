@@ -53,7 +53,7 @@ class Docket:
         disputes.discard(self.writing, forgotten)
         for dispute in changed:
             self._announce(dispute, self._stored.get(dispute.id))
-        overrides.release(self.writing, [dispute for dispute in changed if dispute.side == Side.OPEN])
+        overrides.release(self.writing, [dispute for dispute in self if dispute.side == Side.OPEN])
         sealed = [dispute for dispute in self if dispute.side == Side.SEALED]
         if (release or self._round_is_over(sealed)) and overrides.release(self.writing, sealed):
             audit.append(self.writing, "heldout", "release grades", suite=self.suite_name)

@@ -15,7 +15,7 @@ from jobs.grading.docket import docket_of
 from jobs.grading.rescoring import rescore_runs
 from jobs.worker import Worker
 from jobs.workspace import Workspace
-from vault.disputes import Tally, disputes_of, evidence_stamp, tally_of, update_tally
+from vault.disputes import Tally, disputes_of, evidence_stamp, headcount, tally_of, update_tally
 from vault.evidence import latest_evidence
 
 log = logging.getLogger(__name__)
@@ -90,7 +90,7 @@ def _try_review(workspace: Workspace, suite_name: str, release: bool) -> bool:
     sightings = opening.sightings_in(evidence, config.suite(suite_name))
     doubted = opening.doubted_in(sightings, known)
     at_stake = stakes(suite_name, config, evidence, doubted) if doubted else {}
-    drawn = sampling.draw(workspace, suite_name, sightings, known)
+    drawn = sampling.draw(workspace, suite_name, sightings, known, _tally(workspace, suite_name).drawn_dry)
 
     with docket_of(workspace, suite_name, release=release) as docket:
         if evidence_stamp(docket.writing, suite_name) != stamp:
@@ -111,11 +111,12 @@ def _is_behind(evidence: Evidence) -> bool:
 
 
 def _occasion(workspace: Workspace, suite_name: str) -> str:
-    """Changes each day, and with any setting that bears on grading."""
+    """Changes each day, with the number of cases, and with any setting that bears on grading."""
     config = workspace.config
     suite = config.suite(suite_name)
     settings = suite.model_dump_json(), config.slack.model_dump_json(), judge_setup(config, suite_name)
-    return digest(str(day_of(workspace.now(), suite.timezone)), settings)
+    with workspace.vault.read() as reading:
+        return digest(str(day_of(workspace.now(), suite.timezone)), settings, headcount(reading, suite_name))
 
 
 def _take_rescoring(workspace: Workspace, suite_name: str) -> bool:

@@ -4,19 +4,22 @@ from collections.abc import Collection, Iterator
 from datetime import datetime, timedelta
 from itertools import islice
 from random import SystemRandom
+from typing import NamedTuple
 
 from heldout.case import Case
 from heldout.checks.reasoning import without_reasoning
 from heldout.checks.referral import Referral, assess
 from heldout.checks.targets import contexts
 from heldout.config import Suite
+from heldout.digest import digest
 from heldout.grading.dispute import Dispute, Draw, State, Subject
 from heldout.grading.judge_check import judge_setup
-from heldout.result import Output, Result
+from heldout.result import Outcome, Output, Result
 from jobs.grading.docket import Docket
 from jobs.grading.opening import Sightings, dispute_on
 from jobs.workspace import Workspace
 from vault import gate
+from vault.disputes import update_tally
 
 _WEEK = timedelta(days=7)
 _READ_AT_ONCE = 40
@@ -24,26 +27,34 @@ _READ_AT_ONCE = 40
 Verdicts = dict[str, tuple[bool | None, ...]]
 
 
-def draw(
-    workspace: Workspace, suite_name: str, sightings: Sightings, disputes: Collection[Dispute]
-) -> dict[Subject, Verdicts]:
+class Drawn(NamedTuple):
+    verdicts: dict[Subject, Verdicts]
+    dry: str  # as `Tally.drawn_dry`
+
+
+def draw(workspace: Workspace, suite_name: str, sightings: Sightings, disputes: Collection[Dispute], dry: str) -> Drawn:
     """Outputs that the judge ruled on, with its verdicts. Whether one is disputed has no bearing on its chance."""
     suite, setup = workspace.config.suite(suite_name), judge_setup(workspace.config, suite_name)
-    drawn = {dispute.subject for dispute in disputes if setup in dispute.draws}
     wanted = _wanted(suite, setup, disputes, workspace.now()) if suite.judges else 0
-    results = [one.results[0] for subject, one in sightings.items() if subject not in drawn] if wanted else []
+    evidence = digest(setup, sorted(sightings)) if wanted else dry
+    if evidence == dry:  # searching again would decrypt every output, every day, for nothing
+        return Drawn({}, dry)
+    drawn = {dispute.subject for dispute in disputes if setup in dispute.draws}
+    results = [sighting.results[0] for subject, sighting in sightings.items() if subject not in drawn]
     SystemRandom().shuffle(results)
-    return dict(islice(_judged(workspace, suite, results), wanted))
+    found = dict(islice(_judged(workspace, suite, results), wanted))
+    return Drawn(found, evidence if len(found) < wanted else dry)
 
 
-def enter(docket: Docket, sightings: Sightings, drawn: dict[Subject, Verdicts]) -> None:
+def enter(docket: Docket, sightings: Sightings, drawn: Drawn) -> None:
     suite, setup = docket.config.suite(docket.suite_name), judge_setup(docket.config, docket.suite_name)
     wanted = _wanted(suite, setup, docket.disputes.values(), docket.writing.now)  # another server may just have drawn
-    for subject, verdicts in islice(drawn.items(), wanted):
+    for subject, verdicts in islice(drawn.verdicts.items(), wanted):
         sighting = sightings[subject]
         dispute = dispute_on(docket, sighting, verdicts)
         entry = Draw(at=docket.writing.now, verdicts=verdicts, length=sighting.results[0].output_length)
         docket.put(dispute.but(draws=dispute.draws | {setup: entry}))
+    update_tally(docket.writing, docket.suite_name, drawn_dry=drawn.dry)
 
 
 def _wanted(suite: Suite, setup: str, disputes: Collection[Dispute], now: datetime) -> int:
@@ -71,9 +82,10 @@ def _judged(workspace: Workspace, suite: Suite, results: list[Result]) -> Iterat
 def _verdicts(suite: Suite, case: Case, result: Result, output: Output) -> Verdicts:
     """For the capabilities that rules could not settle alone."""
     verdicts: Verdicts = {}
+    text = "" if result.outcome == Outcome.REFUSED else without_reasoning(output.text)
     for name, context in contexts(suite, case).items():
-        may_be_judged = context.capability.may_be_judged and name in result.scores
-        if may_be_judged and isinstance(assess(without_reasoning(output.text), context, True), Referral):
-            score = result.scores[name]
+        score = result.scores.get(name)
+        ruled_on = context.capability.may_be_judged and (score is not None or name in result.doubts)
+        if ruled_on and isinstance(assess(text, context, True), Referral):
             verdicts[name] = output.points.get(name) or (None if score is None else score == 1,)
     return verdicts

@@ -1,0 +1,275 @@
+import re
+from contextlib import closing
+from urllib.error import HTTPError
+from urllib.request import ProxyHandler, Request, build_opener
+
+import pytest
+from aiohttp import web
+from sqlalchemy import select
+
+from app import scans
+from app.demo.slack_loop import Loopback
+from heldout.case import Attachment, Case, RubricPoint, Side
+from jobs.grading.routine import tend
+from tests.support.api import audited
+from tests.support.grading import disputes, grade, judged_suite, quick_run, riddles, score_of, solver
+from tests.support.team import Team, adder, sums
+from vault.tables import ExposureRow
+
+SWAYING = ("small", "As the judge sees it", "Machine", "unsure")
+
+
+@pytest.fixture
+def disputed(team, connect_slack):
+    """`disputed(...)` runs a suite in which the judge is unsure of `vague` riddles, and gives its Slack."""
+
+    def start(cases=None, vague=(0,), answer=None, mode="socket", run=quick_run, **settings):
+        team.model("small", answer or solver(vague), size=8)
+        judged_suite(team, cases, **settings)
+        run(team, "riddles")
+        slack = connect_slack(team.workspace, mode)
+        slack.settle()
+        return slack
+
+    return start
+
+
+def people(slack, *names):
+    return [slack.person(name) for name in names]
+
+
+@pytest.mark.parametrize("mode", ["socket", "http"])
+def test_a_dispute_runs_from_its_thread_through_a_tie_to_a_changed_pick(team, disputed, mode):
+    team.model("large", solver(), size=400)
+    slack = disputed(bar=0.9, mode=mode, run=Team.run)
+    ana, ben, cai, developer = people(slack, "U2", "U4", "U5", "U3")
+    (thread,) = slack.posts
+    assert "0 of 2 grades in. Waiting for @U2, @U4." in thread.text
+    before = developer.command("which model for riddles?").text
+    assert ("Use large" in before, "1 dispute is open" in before) == (True, True)
+
+    modal = ana.click(thread, "Grade")
+    assert all(text in modal.text for text in ("Solve riddle 0.", "something of that kind", "apple"))
+    after = ana.submit(verdict="pass", comment="Close enough for me")
+    assert ("As the judge sees it" in after.text, "small" in after.text) == (True, True)
+
+    assert not any(hint in ben.click(thread, "Grade").text for hint in (*SWAYING, "Close enough"))
+    assert "Close enough for me" in ben.submit(verdict="fail").text
+    (handover,) = slack.thread(thread)
+    assert "@U5, could you grade this one?" in handover.text
+    assert "Use large" in developer.command("which model for riddles?").text
+
+    assert not any(hint in cai.click(handover, "Grade").text for hint in (*SWAYING, "Close enough"))
+    assert "Settled" in cai.submit(verdict="pass").text
+    assert thread.text == f"riddles, dispute {disputes(team)[0].id}. Settled.\n[Grade]"
+    assert "Use small" in developer.command("which model for riddles?").text
+
+
+def test_opening_a_sealed_case_is_audited_and_is_an_exposure(team, disputed):
+    slack = disputed()
+    slack.person("U2").click(slack.posts[0], "Grade")
+    assert [entry["shown_to"] for entry in audited(team.vault, "read outputs")] == [["U2"]]
+    with team.vault.read() as reading:
+        seen = reading.connection.scalars(select(ExposureRow.case_id).where(ExposureRow.viewer == "U2")).all()
+    assert seen == [disputes(team)[0].subject.case_id]
+
+
+def test_someone_who_becomes_a_developer_with_the_modal_open_can_do_no_more(team, disputed):
+    slack = disputed()
+    ana = slack.person("U2")
+    ana.click(slack.posts[0], "Grade")
+    team.settings["slack"]["developers"].append("U2")
+    team.save()
+    assert "developers never" in ana.submit(verdict="pass").text
+    assert "Solve riddle" not in ana.click(slack.posts[0], "Grade").text
+    assert disputes(team)[0].grades == ()
+
+
+def test_a_repeated_submission_counts_once_and_a_correction_starts_from_the_old_grade(team, disputed):
+    slack = disputed()
+    ana = slack.person("U2")
+    ana.click(slack.posts[0], "Grade")
+    graded = ana.submit(verdict="pass", comment="Fine")
+    slack.repeat()
+    assert len(disputes(team)[0].grades) == 1
+    ana.click(graded, "Correct my grade")
+    assert "right pass (since corrected)" in ana.submit(verdict="fail").text
+    assert disputes(team)[0].grades[-1].comment == "Fine"
+
+
+def test_next_and_skip_move_through_my_queue_and_home_counts_it(team, disputed):
+    team.settings["slack"]["graders"] = ["U2", "U4"]
+    slack = disputed(vague=[0, 1, 2], grading={"daily_cap": 2})
+    ana = slack.person("U2")
+    home = ana.home()
+    assert "2 outputs to grade. 1 other could use a grade." in home.text
+    seen = [ana.click(home, "Start grading").text]
+    seen.append(ana.click(ana.submit(verdict="pass"), "Next").text)
+    end = ana.click(ana.modal, "Skip")
+    assert "Nothing is waiting for you" in end.text
+    seen.append(ana.click(end, "Grade one more").text)
+    assert sorted(re.search(r"riddle (\d)", text)[1] for text in seen) == ["0", "1", "2"]
+
+
+def test_a_reminder_leads_to_the_queue_and_is_dropped_once_the_work_is_done(team, disputed):
+    slack = disputed()
+    team.clock.advance(days=1)
+    slack.servers.stop()
+    tend(team.workspace)
+    grade(team, disputes(team)[0], U4=True)
+    slack.servers.start(team.workspace)
+    slack.settle()
+    (reminder,) = slack.direct_messages("U2")
+    assert slack.direct_messages("U4") == []
+    assert "Solve riddle 0." in slack.person("U2").click(reminder, "Start grading").text
+
+
+@pytest.mark.parametrize("sealed_share", [0, 1])
+def test_a_hostile_output_of_100_kb_pings_nobody_and_can_be_read_to_its_end(disputed, sealed_share):
+    output = "something <!channel> @here <https://example.invalid|click> " + " ".join(f"w{n}" for n in range(17_000))
+    slack = disputed(riddles(1), answer=lambda _: output, sealed_share=sealed_share)
+    ana = slack.person("U2")
+    modal = ana.click(slack.posts[0], "Grade")
+    shown = [modal.text]
+    while "Next page" in modal.buttons:
+        modal = ana.click(modal, "Next page")
+        shown.append(modal.text)
+    assert re.findall(r"w\d+", " ".join(shown)) == re.findall(r"w\d+", output)
+    assert "recorded" in ana.submit(verdict="fail").text
+    assert set(slack.api.pinged) == {"U2", "U4"}
+
+
+def rubric_case(points):
+    return Case(input="Solve riddle 0.", rubric=tuple(RubricPoint(text=f"Says thing {n}") for n in range(points)))
+
+
+def test_a_rubric_is_asked_point_by_point(team, disputed):
+    slack = disputed([rubric_case(4)], check="rubric", grading={"agree": 1})
+    ana = slack.person("U2")
+    assert "4. Says thing 3" in ana.click(slack.posts[0], "Grade").text
+    after = ana.submit({"point-1": "pass", "point-2": "fail", "point-3": "pass", "point-4": "pass"})
+    assert ("right 75%, missed point 2" in after.text, score_of(team, "small")) == (True, 0.75)
+
+
+def test_a_rubric_too_long_for_a_modal_points_to_the_terminal(disputed):
+    slack = disputed([rubric_case(51)], check="rubric")
+    modal = slack.person("U2").click(slack.posts[0], "Grade")
+    assert ("heldout grade --dispute" in modal.text, modal.inputs) == (True, {})
+
+
+class TestReplies:
+    def test_an_open_case_is_shown_and_graded_in_its_thread(self, team, disputed):
+        slack = disputed(sealed_share=0)
+        (thread,), (ana, ben, developer) = slack.posts, people(slack, "U2", "U4", "U3")
+        assert ("something of that kind" in thread.text, "small" in thread.text) == (True, False)
+        assert "that is for graders" in developer.reply(thread, "pass").text
+        for chatter in ("fail to see why this is here", "pass me the salt", "passive voice again"):
+            assert ana.reply(thread, chatter).text == ""
+        ana.reply(thread, "fail: too vague")
+        ben.reply(thread, "*Fail.*")
+        assert [one.comment for one in disputes(team)[0].grades] == ["too vague", ""]
+        assert "Outcome for small: right fail." in thread.text
+
+    def test_a_reply_can_name_the_missed_points(self, team, disputed):
+        slack = disputed([rubric_case(4)], check="rubric", sealed_share=0)
+        ana = slack.person("U2")
+        assert "not counted" in ana.reply(slack.posts[0], "fail 5").text
+        assert "right 50%, missed points 2 and 4" in ana.reply(slack.posts[0], "fail 2, 4: no wording").text
+
+    def test_a_reply_never_grades_a_sealed_case(self, team, disputed):
+        slack = disputed()
+        answer = slack.person("U2").reply(slack.posts[0], "pass")
+        assert ("not counted" in answer.text, answer.only_for, disputes(team)[0].grades) == (True, "U2", ())
+
+
+def test_a_developer_asks_for_a_dispute_by_the_id_of_an_open_case(team, disputed):
+    slack = disputed(vague=(), sealed_share=0)
+    developer = slack.person("U3")
+    assert "SUITE CASE CANDIDATE" in developer.command("dispute riddles").text
+    assert "is open" in developer.command(f"dispute riddles {team.case_ids('riddles', Side.OPEN)[0]} small").text
+    assert "Solve riddle" in slack.posts[0].text
+
+
+def test_a_wrong_reference_goes_to_a_custodian_and_the_stored_outputs_are_rescored(team, connect_slack):
+    team.model("a", adder())
+    cases = [*sums(2), Case(input="What is 5 + 1000?", expected="1050")]
+    team.suite(cases=cases, capabilities={"right": {"check": "number", "bar": "critical"}})
+    quick_run(team, "sums")
+    calls, slack = len(team.server.requests), connect_slack(team.workspace)
+    slack.settle()
+    (thread,), (ana, custodian) = slack.posts, people(slack, "U2", "U1")
+
+    ana.click(ana.click(thread, "Grade"), "The reference is wrong")
+    ana.submit(why="Two digits are swapped")
+    assert "On hold" in thread.text
+    (request,) = slack.direct_messages("U1")
+    assert "swapped" not in request.text
+    assert "Two digits are swapped" in custodian.click(request, "Review").text
+    assert "no reference" in custodian.submit(expected="").errors["expected"]
+    custodian.submit(expected="1005")
+
+    assert "No longer needed" in thread.text
+    assert "Use a" in custodian.command("which sums").text
+    assert len(team.server.requests) == calls
+
+
+def test_the_judge_check_is_for_everyone_and_its_disagreements_for_graders(team, disputed):
+    slack = disputed(riddles(3), vague=(), grading={"sample": 3})
+    first, second, third = disputes(team)
+    grade(team, first, U2=True, U4=True)
+    grade(team, second, U2=False, U4=False)
+    grade(team, third, U2=True, U4=False, U1=True)
+    developer, cai = people(slack, "U3", "U5")
+    assert (
+        "that is for graders" in developer.click(developer.command("judge riddles"), "Read the disagreements (2)").text
+    )
+
+    check = cai.command("judge riddles")
+    assert all(words in check.text for words in ("unchecked", "judge and people", "two people", "67%"))
+    modal = cai.click(check, "Read the disagreements (2)")
+    assert (second.id in modal.text, "As the judge sees it" in modal.text, modal.inputs) == (True, True, {})
+    assert third.id in cai.click(modal, "Next").text
+    assert "no more" in cai.click(cai.modal, "Next").text
+    agreed = next(post for post in slack.posts if first.id in post.text)
+    assert "Others have settled" in cai.click(agreed, "Grade").text
+
+
+class TestScans:
+    SCAN = Attachment(name="slip.png", media_type="image/png", data=b"the scan")
+
+    @pytest.fixture
+    def new_link(self, team, disputed):
+        web_app = web.Application()
+        scans.attach(web_app, team.workspace)
+        with closing(Loopback(web_app)) as service:
+            team.settings["public_url"] = service.url
+            slack = disputed(riddles(1, attachments=(self.SCAN,)))
+            ana = slack.person("U2")
+            yield lambda: re.search(r"<(http[^|]+)\|Open scan 1>", str(ana.click(slack.posts[0], "Grade").blocks))[1]
+
+    def fetch(self, address, method="GET"):
+        try:
+            reply = build_opener(ProxyHandler({})).open(Request(address, method=method))
+        except HTTPError as refusal:
+            reply = refusal
+        with reply:
+            return reply.status, reply.read(), reply.headers["Cache-Control"]
+
+    def test_a_link_works_once(self, new_link):
+        link = new_link()
+        assert (self.fetch(link, "HEAD")[0], self.fetch(link + "x")[0]) == (405, 410)
+        assert self.fetch(link) == (200, b"the scan", "no-store")
+        assert self.fetch(link)[0] == 410
+
+    def test_a_link_ends_after_five_minutes_or_with_its_graders_role(self, team, new_link):
+        link = new_link()
+        team.clock.advance(minutes=5)
+        assert self.fetch(link)[0] == 410
+        link = new_link()
+        team.settings["slack"]["graders"].remove("U2")
+        team.save()
+        assert self.fetch(link)[0] == 410
+
+    def test_without_a_public_address_the_modal_points_to_the_terminal(self, disputed):
+        slack = disputed(riddles(1, attachments=(self.SCAN,)))
+        assert "heldout grade --dispute" in slack.person("U2").click(slack.posts[0], "Grade").text
