@@ -10,7 +10,7 @@ commands = typer.Typer()
 @commands.command()
 def compare(
     words: Annotated[
-        list[str], typer.Argument(metavar="[SUITE] A B", help="Two candidates, and a suite if they share several.")
+        list[str], typer.Argument(metavar="WORDS...", help="Two candidates, and a suite if they share several.")
     ],
     as_json: AsJson = False,
 ) -> None:

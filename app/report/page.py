@@ -57,6 +57,6 @@ def render(workspace: Workspace, suite_name: str) -> str:
 
 def _history(workspace: Workspace, suite_name: str) -> Picture | None:
     past = history(workspace.vault, workspace.config, suite_name)
-    if not past.points:
+    if len({point.run for point in past.points}) < 2:
         return None
     return Picture(f"data:image/png;base64,{b64encode(chart.draw(past)).decode()}", chart.describe(past))

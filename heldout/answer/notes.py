@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from heldout.answer import figures as write
-from heldout.answer.decision import shortfalls
 from heldout.answer.findings import inflation, loss_in_words, reversal_in_words, spread_in_words
+from heldout.answer.omissions import incomplete, set_aside, uncounted
 from heldout.case import Side
 from heldout.verdict import CandidateVerdict, Comparison, Loss, Standing, Verdict
 from heldout.wording import ago, count, listed, percent
@@ -18,10 +18,10 @@ _TELLING_GAP = 0.1
 def footnotes(verdict: Verdict, now: datetime) -> list[str]:
     leader = verdict.leader
     lines = [*_rivals(verdict, leader), _close_call(verdict, leader), _unseen(verdict, leader)] if leader else []
-    lines += [*_set_aside(verdict), *_incomplete(verdict)]
+    lines += [*set_aside(verdict), *incomplete(verdict)]
     if leader:
         lines += [*_unknown_prices(verdict), *_findings(verdict, leader), *_thin_evidence(verdict, leader)]
-    return [line for line in (*lines, _uncounted(verdict), *verdict.notes, _basis(verdict, now)) if line]
+    return [line for line in (*lines, uncounted(verdict), *verdict.notes, _basis(verdict, now)) if line]
 
 
 def _rivals(verdict: Verdict, leader: CandidateVerdict) -> Iterator[str]:
@@ -94,44 +94,6 @@ def _unseen(verdict: Verdict, leader: CandidateVerdict) -> str:
     )
 
 
-def _set_aside(verdict: Verdict) -> Iterator[str]:
-    before_pick = bool(verdict.pick)
-    for one in verdict.candidates:
-        before_pick = before_pick and one.name != verdict.pick
-        if one.dropped:
-            yield f"{one.name}: {one.unmeasured}."
-        elif one.unmeasured:
-            may_win = before_pick or (verdict.pick and verdict.ordered_by == "cost" and one.cost_per_case is None)
-            rank = "is smaller" if verdict.ordered_by == "size" else "may be cheaper"
-            chance = f" It {rank} than {verdict.pick}, so measuring it could change the pick." if may_win else ""
-            yield f"{one.name} has no verdict: {one.unmeasured}.{chance}"
-        elif one.meets_every_bar and one.over_ceilings and before_pick:
-            yield f"{one.name} meets every bar, but {shortfalls(verdict, one)}."
-        if any(figures.earlier_failures for figures in one.capabilities.values()):
-            yield (
-                f"Graders confirmed a critical failure of {one.name} in an earlier run. "
-                "It stands until the prompt or the served model changes."
-            )
-        if one.later_failure:
-            yield f"The last run could not measure {one.name} ({one.later_failure}), so its figures are older."
-    if outdated := [one.name for one in verdict.candidates if one.outdated and one.name != verdict.pick]:
-        yield f"The prompt or the settings have changed since the last run of {listed(outdated)}."
-
-
-def _incomplete(verdict: Verdict) -> Iterator[str]:
-    for one in (one for one in verdict.candidates if not one.unmeasured):
-        parts = []
-        if one.missing:
-            parts.append(f"{one.calls - one.missing:,} of {one.calls:,} scored, with failed calls left out")
-        if unscored := [f"{each.unscored} for {title}" for title, each in one.capabilities.items() if each.unscored]:
-            parts.append(f"outputs that could not be scored are left out ({listed(unscored)})")
-        odd = {"truncated": one.truncated, "refused": one.refused}
-        if kinds := [f"{number:,} {kind}" for kind, number in odd.items() if number]:
-            parts.append(f"{listed(kinds)} of {count(one.calls, 'call')}, scored as they stand")
-        if parts:
-            yield f"{one.name}: {'; '.join(parts)}."
-
-
 def _unknown_prices(verdict: Verdict) -> Iterator[str]:
     qualified = [one for one in verdict.candidates if one.qualifies]
     unpriced = [one.name for one in qualified if one.cost_per_case is None]
@@ -170,13 +132,6 @@ def _thin_evidence(verdict: Verdict, leader: CandidateVerdict) -> Iterator[str]:
     thin = [title for title, figures in leader.capabilities.items() if figures.cases < _FEWEST_TELLING_CASES]
     if thin and verdict.side == Side.SEALED:
         yield f"Too few sealed cases for {listed(thin)}: such a score says little, and shows how single cases went."
-
-
-def _uncounted(verdict: Verdict) -> str:
-    unrun = max((one.unrun_cases for one in verdict.candidates), default=0)
-    kinds = {"added since the last run": unrun, "waiting to join as a batch": verdict.waiting_cases}
-    parts = [f"{write.cases(number, Side.SEALED)} {state}" for state, number in kinds.items() if number]
-    return f"Not yet counted: {listed(parts)}." if parts else ""
 
 
 def _basis(verdict: Verdict, now: datetime) -> str:

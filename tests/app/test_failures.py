@@ -1,6 +1,8 @@
 from aiohttp import web
 
+from app.demo.judge import judge
 from app.demo.model_server import completion
+from heldout.case import Case, RubricPoint
 from heldout.run import Purpose
 from tests.support.team import adder, number_in, sums
 
@@ -25,6 +27,18 @@ def test_wrong_outputs_stand_beside_their_references(team, api):
     (case,) = api.heldout(api.token("developer"), "failures", "sums", "--candidate", "b", "--json").json["cases"]
     assert (case["input"], case["expected"], case["outputs"][0]["output"]) == ("What is 0 + 1000?", "1000", "7")
     assert "Choose from a or b" in team.heldout("failures", "sums", "--candidate", "c").err
+
+
+def test_a_rubric_failure_names_the_points_lost(team):
+    points = RubricPoint(text="Leave “1. Term” alone.", leave_alone=True), RubricPoint(text="Delete “2. Penalty”.")
+    team.model("a", lambda messages: "All fine.")
+    team.model("judge", judge)
+    settings = {"candidates": ["a"], "judge": "judge", "capabilities": {"review": {"check": "rubric"}}}
+    team.suite(cases=[Case(input="An agreement", rubric=points)], sealed_share=0, **settings)
+    team.run()
+    shown = team.heldout("failures", "sums").out
+    assert "review, scoring 50%" in shown
+    assert [line for line in shown.splitlines() if "lost" in line] == ["  lost      Delete “2. Penalty”."]
 
 
 def test_a_developers_open_run_can_be_read_and_a_try_cannot(team):

@@ -19,11 +19,12 @@ def test_the_report_is_one_page_that_fetches_nothing_and_keeps_text_as_text(team
     ]
     team.suite(cases=cases, sealed_share=0.5, about=HOSTILE, capabilities={HOSTILE: {"check": "number"}})
     team.run()
+    team.run()
 
     assert team.heldout("report", "sums").out == "Wrote sums-report.html\n"
     page = html.parse(team.home / "sums-report.html").getroot()
     assert page.xpath("//script | //link | //iframe | //*[@onerror or @href]") == []
-    assert all(source.startswith("data:image/png") for source in page.xpath("//@src"))
+    assert [source.partition(";")[0] for source in page.xpath("//@src")] == ["data:image/png"]
     assert page.xpath("//pre/text()").count(HOSTILE) == 5
     assert page.xpath("//svg//circle")
     assert len(page.find_class("track")) == 2
