@@ -87,7 +87,7 @@ class Caller:
             raise
         except Exception as error:  # a reply of a shape that nobody foresaw
             raise CallFailed(type(error).__name__) from None
-        return tidied(reply, model, latency=time.perf_counter() - started)
+        return tidied(reply, model, latency=reply.latency or time.perf_counter() - started)
 
     async def _app_session(self) -> aiohttp.ClientSession:
         if self._session is None:

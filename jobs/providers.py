@@ -100,10 +100,17 @@ def _reply(model: Model, response: Any) -> Reply:
         outcome=outcome,
         text=text,
         cost=_cost(model, response, usage if counted else None),
+        latency=_request_seconds(response._hidden_params),
         served_model=str(response.model or ""),
         input_tokens=usage.prompt_tokens if counted else None,
         output_tokens=usage.completion_tokens if counted else None,
     )
+
+
+def _request_seconds(timings: dict[str, Any]) -> float | None:
+    """Without litellm's own work, which on a process's first calls is most of a second."""
+    whole, own = timings.get("_response_ms"), timings.get("litellm_overhead_time_ms")
+    return (whole - own) / 1000 if whole and own and whole > own else None
 
 
 def _cost(model: Model, response: Any, usage: Any) -> float | None:

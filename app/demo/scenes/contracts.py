@@ -16,7 +16,7 @@ def play(stage: Stage) -> None:
         "candidates": stage.candidates,
         "judge": _judge(stage),
         "sealed_share": 1,  # this team tunes no prompt
-        "capabilities": {"review": {"check": "rubric", "bar": "low"}},
+        "capabilities": {"review": {"check": "rubric", "bar": 0.97}},
     }
     stage.save()
     write_redlines(stage.folder / "redlines")
