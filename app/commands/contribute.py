@@ -65,7 +65,7 @@ def contribute(
     cases = read_for(
         suite, files, ReadOptions(tuple(inputs or ()), tuple(expected or ()), matter, encoding, sheet)
     ).cases
-    envelopes.refuse_oversized(len(cases), home.actor(), remark, scans_as_is or "")
+    envelopes.refuse_unfit(len(cases), home.actor(), remark, scans_as_is or "")
     if dry_run:
         if as_json:
             print_json({"cases": len(cases), "id": None, "file": None})
@@ -79,7 +79,7 @@ def contribute(
     envelope = envelopes.seal(invitation, letter)
     written = _deliver(envelope, out)
     if as_json:
-        print_json({"cases": len(cases), "id": envelope.id, "file": written and str(written)})
+        print_json({"cases": len(cases), "id": envelope.id, "file": str(written) if written else None})
     elif written:
         say(f"Sealed {count(len(cases), 'case')} in {written}. Give it to a custodian, by any route.")
     else:

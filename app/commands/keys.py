@@ -61,7 +61,7 @@ def rotate(
     from heldout.wording import count
     from vault.custody import rotation
 
-    vault, key, moved = home.open_workspace().vault, recovery_key and _unlock(recovery_key), 0
+    vault, key, moved = home.open_workspace().vault, _unlock(recovery_key) if recovery_key else None, 0
     rotation.add_epoch(vault, home.actor(), key)
     if not prepare:
         with progress("Encrypting again") as advance:
@@ -94,7 +94,7 @@ def destroy(
     vault = home.open_workspace().vault
     rotation.refuse_if_needed(rotation.status(vault), epoch, backups_gone=backups_gone)
     confirm(f"Make every backup, and every envelope not yet received, of epoch {epoch} unreadable?", already=yes)
-    key = recovery_key and _unlock(recovery_key)
+    key = _unlock(recovery_key) if recovery_key else None
     rotation.destroy(vault, epoch, home.actor(), key, backups_gone=backups_gone)
     say(f"Destroyed the key of epoch {epoch}.")
     note("It lives on in every older copy of the keyring, sealed or not. Replace those, and restart the service.")

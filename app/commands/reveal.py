@@ -1,7 +1,7 @@
 """`heldout inventory` and `heldout reveal`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -38,7 +38,7 @@ def inventory(
         missed = revealing.failures(workspace.vault, workspace.config, suite_name, home.actor(), reason)
         items = [item for item in items if item.id in missed]
     if as_json:
-        more = {item.id: {"failed": missed[item.id]} for item in items if failed}
+        more: dict[str, Any] = {item.id: {"failed": missed[item.id]} for item in items if failed}
         print_json({"cases": [item.model_dump(mode="json") | more.get(item.id, {}) for item in items]})
     elif not items:
         say("No candidate failed a case in its latest run." if failed else f"{suite_name} has no cases.")

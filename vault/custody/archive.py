@@ -61,7 +61,9 @@ def read(file: IO[bytes], keyring: Keyring) -> tuple[Header, Iterator[bytes]]:
 def _frames(file: IO[bytes], key: AESGCMSIV, line: bytes) -> Iterator[bytes]:
     damaged = VerificationFailed("The backup was altered or cut short, so nothing was restored. Use another copy.")
     for number in itertools.count():
-        blob = _up_to(file, int.from_bytes(file.read(_LENGTH_BYTES)))
+        length = int.from_bytes(file.read(_LENGTH_BYTES))
+        if len(blob := _up_to(file, length)) != length:
+            raise damaged
         try:
             frame = key.decrypt(number.to_bytes(_NONCE_BYTES), blob, line)
         except (InvalidTag, OverflowError, ValueError):

@@ -6,6 +6,8 @@ Nothing is compared with the suite until one is accepted, so a contributor learn
 from collections.abc import Collection, Iterator
 from datetime import datetime
 
+from pydantic import BaseModel
+
 from heldout.case import Added, Incoming
 from heldout.checks import reference_problems
 from heldout.config import Config, Suite
@@ -39,7 +41,7 @@ class Contribution(Confidential):
     reviewed_by: tuple[str, ...] = ()
 
 
-class Arrival(Confidential):
+class Arrival(BaseModel):
     contribution: str
 
 
@@ -66,7 +68,11 @@ def receive(vault: Vault, config: Config, envelope: Envelope, actor: str, *, by_
             raise Refused(
                 f"{MOST_WAITING} of your contributions are waiting. Ask a custodian to deal with those first."
             )
-        about = {"id": envelope.id, "sender": actor if by_token else None, "received_at": writing.now}
+        about: dict[str, object] = {
+            "id": envelope.id,
+            "sender": actor if by_token else None,
+            "received_at": writing.now,
+        }
         _store(writing, about, letter)
         audit.append(writing, actor, "receive contribution", suite=letter.suite, contribution=envelope.id)
         for custodian in config.slack.custodians if by_token else ():
@@ -102,7 +108,7 @@ def accept(
         incoming = list(_usable(one, letter, suite, leave_out))
         seen_by = sorted({known_as or one.sender or one.contributor, one.sender or "", *one.reviewed_by} - {""})
         _expose_to_repeats(writing, one.suite, incoming, seen_by)
-        statement = reasons.keep(writing, letter.statement) if (letter.statement or "").strip() else None
+        statement = reasons.keep(writing, letter.statement) if letter.statement and letter.statement.strip() else None
         added = add_within(writing, one.suite, suite, incoming, actor, seen_by=seen_by)
         _discard(writing, one)
         details = {"suite": one.suite, "contribution": one.id, "reason": statement}

@@ -1,6 +1,7 @@
 """Sealing cases to the vault's public key, which takes no secret, and opening them again."""
 
 import hashlib
+import re
 from typing import Annotated, Self
 
 from cryptography.exceptions import InvalidTag
@@ -20,8 +21,8 @@ HPKE = hpke.Suite(hpke.KEM.X25519, hpke.KDF.HKDF_SHA256, hpke.AEAD.CHACHA20_POLY
 MOST_BYTES = 64 << 20  # of an envelope as JSON
 MOST_CASES = 10_000
 MOST_NOTE = 1000
-MOST_NAME = 100
 
+_NAME = r"^[^\x00-\x1f]{1,100}$"
 _SHARED_SETTINGS = ("prompt", "capabilities", "locale", "judge", "anonymise")
 
 VaultId = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{16}$")]
@@ -53,7 +54,7 @@ class Letter(Confidential):
     """Anyone can write one, so all of it is a claim."""
 
     suite: str = Field(max_length=200)
-    contributor: str = Field(min_length=1, max_length=MOST_NAME)
+    contributor: str = Field(pattern=_NAME)
     note: str = Field(default="", max_length=MOST_NOTE)
     statement: str | None = Field(default=None, max_length=MOST_NOTE)  # why scans were left as they are
     cases: tuple[Incoming, ...] = Field(min_length=1, max_length=MOST_CASES)
@@ -69,7 +70,7 @@ class Envelope(files.Document):
         return hashlib.sha256(self.sealed).hexdigest()[:16]
 
 
-def refuse_oversized(cases: int, contributor: str, *notes: str) -> None:
+def refuse_unfit(cases: int, contributor: str, *notes: str) -> None:
     """Before the review, which a late refusal would waste."""
     if not 0 < cases <= MOST_CASES:
         raise BadInput(
@@ -77,8 +78,8 @@ def refuse_oversized(cases: int, contributor: str, *notes: str) -> None:
         )
     if any(len(note) > MOST_NOTE for note in notes):
         raise BadInput(f"A note or a statement has at most {MOST_NOTE:,} characters. Shorten it.")
-    if len(contributor) > MOST_NAME:
-        raise BadInput(f"Your name has over {MOST_NAME} characters. Set HELDOUT_USER to your Slack id.")
+    if not re.fullmatch(_NAME, contributor):
+        raise BadInput("Your name must be one line of up to 100 characters. Set HELDOUT_USER to your Slack id.")
 
 
 def seal(invitation: Invitation, letter: Letter) -> Envelope:

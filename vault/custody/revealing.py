@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from pydantic import Field
+
 from heldout.case import Case, Side
 from heldout.config import Config
 from heldout.result import Result
@@ -21,8 +23,8 @@ class Answer(Confidential):
     repeat: int
     outcome: str
     scores: dict[str, float | None]
-    output: str | None  # none where the call failed
-    reasons: dict[str, str]
+    output: str | None = None  # none where the call failed
+    reasons: dict[str, str] = Field(default_factory=dict)
 
 
 class Revealed(Confidential):
@@ -47,7 +49,7 @@ def reveal(
     answers: dict[str, list[Answer]] = {case_id: [] for case_id in ids}
     for result in results:
         output = outputs.get(result.id)
-        words = {"output": output.text, "reasons": output.reasons} if output else {"output": None, "reasons": {}}
+        words = {"output": output.text, "reasons": output.reasons} if output else {}
         figures = result.model_dump(include={"candidate", "repeat", "outcome", "scores"})
         answers[result.case_id].append(Answer.model_validate({"run": result.run_id, **figures, **words}))
     return Sealed(

@@ -158,7 +158,7 @@ def _rotating(reading: Reading) -> bool:
 
 def _status(reading: Reading) -> KeyStatus:
     counted = select(col(RecordRow.epoch), func.count()).group_by(col(RecordRow.epoch))
-    records = dict(reading.connection.execute(counted).tuples().all())
+    records = dict(reading.connection.execute(counted).all())
     backups, invitations = entries_of(reading, BACKUP), entries_of(reading, "invite contributors")
     keyring = reading.cipher.keyring
     epochs = tuple(

@@ -152,7 +152,7 @@ def _cases(reading: Reading, account: _Account) -> Iterator[str]:
         if len(sides[case_id]) > 1 or (case_id in account.retired and Side.SEALED in sides[case_id]):
             yield f"Case {case_id} has records on the wrong side of the split."
     suites = select(col(RecordRow.suite), func.count()).where(col(RecordRow.kind) == FACTS.name)
-    held = dict(reading.connection.execute(suites.group_by(col(RecordRow.suite))).tuples().all())
+    held = dict(reading.connection.execute(suites.group_by(col(RecordRow.suite))).all())
     for suite in sorted(account.added.keys() | held.keys()):
         if (owed := account.added[suite] - len(account.erased[suite])) != held.get(suite, 0):
             yield f"By the log, {suite} has {count(owed, 'case')}. The vault holds {held.get(suite, 0):,}."
@@ -161,7 +161,7 @@ def _cases(reading: Reading, account: _Account) -> Iterator[str]:
 def _kept(reading: Reading, account: _Account) -> Iterator[str]:
     of_those_kinds = col(RecordRow.kind).in_({kind for kind, _ in account.kept})
     present = set(
-        reading.connection.execute(select(col(RecordRow.kind), col(RecordRow.id)).where(of_those_kinds)).tuples()
+        reading.connection.execute(select(col(RecordRow.kind), col(RecordRow.id)).where(of_those_kinds)).all()
     )
     for kind, record_id in sorted(account.kept - present):
         yield f"The {kind} record {record_id} is missing."

@@ -132,9 +132,8 @@ def test_slack_gets_one_post_a_day_with_each_run_in_its_thread(logged, connect_s
     for run_id in ("first", "first", "second"):
         after_run(logged, run_id)
         slack.settle()
-    (daily,) = slack.posts
-    replies = slack.thread(daily)
-    assert len(replies) == 2
+    daily, *replies = slack.posts
+    assert (slack.thread(daily), len(replies)) == (replies, 2)
     assert problems(logged, "--head", replies[-1].text) == []
     execute(logged, "DELETE FROM audit WHERE number > 6")
     assert problems(logged, "--head", daily.text) == []
@@ -156,8 +155,8 @@ def test_of_a_backlog_only_the_newest_heads_are_sent_and_none_is_ever_edited(log
             after_run(logged, f"{day} {run}")
     slack = connect_slack(logged.workspace)
     slack.settle()
-    (daily,) = slack.posts
-    assert len(slack.thread(daily)) == 1
+    daily, reply = slack.posts
+    assert slack.thread(daily) == [reply]
     execute(logged, "UPDATE post SET revision = revision + 1")
     slack.settle()
     assert slack.calls("chat.update") == []
