@@ -13,7 +13,7 @@ from heldout.errors import StorageUnavailable
 from heldout.evidence import Evidence
 from heldout.run import Run
 from heldout.verdict import HeadToHead, Verdict
-from vault import drift_notes, ration
+from vault import drift_notes, probes, ration
 from vault.caveats import with_grading
 from vault.cipher import Place
 from vault.evidence import latest_evidence
@@ -25,7 +25,7 @@ _PROGRAM = version("heldout")
 
 Amendment = Callable[[Vault, Config, Verdict], Verdict]
 # These are kept with the verdict, so they may read only the configuration and records that change it.
-_KEPT_AMENDMENTS: tuple[Amendment, ...] = (ration.amend,)
+_KEPT_AMENDMENTS: tuple[Amendment, ...] = (ration.amend, probes.amend)
 # These run at every asking, so they may read the clock, and nothing that grows with the results.
 _LIVE_AMENDMENTS: tuple[Amendment, ...] = (drift_notes.amend, with_grading)
 
