@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 
 from heldout.errors import StorageUnavailable
-from heldout.run import Purpose, Run
+from heldout.run import Run
 from jobs.anchoring import post_head
 from jobs.drift.observing import follow_run
 from jobs.grading.routine import after_run
@@ -16,8 +16,7 @@ log = logging.getLogger(__name__)
 
 
 def _prepare_verdict(worker: Worker, run: Run) -> None:
-    if run.purpose == Purpose.MEASURE:
-        verdict(worker.workspace.vault, worker.workspace.config, run.suite)
+    verdict(worker.workspace.vault, worker.workspace.config, run.suite)
 
 
 # Grades come first, so that the pick which the monitor announces is the released one.

@@ -28,6 +28,9 @@ _KEPT_FOR = timedelta(days=7)
 _GRACE_SECONDS = 15
 _UNFINISHED = ["ENQUEUED", "PENDING"]
 
+# DBOS adds a handler of its own, in plain text, unless its logger has one.
+logging.getLogger("dbos").addHandler(logging.NullHandler())
+
 
 class _Json(Serializer):
     def serialize(self, data: Any) -> str:

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from app.demo.scenes import contracts, drift, grading, picking, trying
+from app.demo.scenes import contracts, custody, drift, grading, picking, trying
 from app.demo.stage import set_stage
 from app.terminal import say
 
-SCENES = (picking, contracts, grading, drift, trying)
+SCENES = (picking, contracts, grading, drift, trying, custody)
 
 
 def tell(folder: Path, real_models: Sequence[str]) -> None:
