@@ -25,6 +25,9 @@ def with_grading(vault: Vault, config: Config, verdict: Verdict) -> Verdict:
     if tally.held_back:
         note = "Grades on sealed cases count all together, once the run's disputes are settled or at the next run."
         verdict = verdict.adding(notes=[note])
+    if tally.rescore_at:
+        note = f"A reference was corrected, and its outputs await rescoring: `heldout rescore {verdict.suite}`."
+        verdict = verdict.adding(notes=[note])
     suite = config.suite(verdict.suite)
     if not suite.judges:
         return verdict

@@ -48,8 +48,8 @@ def thread(workspace: Workspace, post: Post) -> Message | None:
     blocks = [section(heading)]
     if dispute.state != State.LAPSED:
         blocks += _open_case(workspace, dispute) if dispute.side == Side.OPEN else []
-        style = "primary" if dispute.state == State.OPEN else None
-        blocks.append(actions(button("Grade", "grade", dispute.id, style)))  # also the way to correct one
+        grade = button("Grade", "grade", dispute.id, "primary" if dispute.state == State.OPEN else None)
+        blocks.append(actions(grade))  # once it is settled, this is the way to correct a grade
     return Message(heading, blocks)
 
 

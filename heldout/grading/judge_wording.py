@@ -14,7 +14,7 @@ def headline(check: JudgeCheck) -> str:
         return f"{judge} is unchecked: {_progress(check)}."
     agrees = f"agrees with people {percent(check.agreement or 0)} of the time"
     if check.standing == "poor":
-        return f"{judge} is poor: it {agrees}, with a kappa of {check.kappa or 0:.2f}. Do not trust its scores."
+        return f"{judge} is poor: it {agrees}, with a kappa of {check.kappa or 0:z.2f}. Do not trust its scores."
     return f"{judge} {agrees}."
 
 
@@ -46,7 +46,7 @@ def sample_footnotes(check: JudgeCheck) -> Iterator[str]:
             f"The judge favours {favoured} answers" if favoured else "No sign that the judge favours longer answers"
         )
         gap = f"{check.length_bias * 100:+.0f} points ({low * 100:+.0f} to {high * 100:+.0f})"
-        yield f"{finding}: among those that people grade alike, its pass rate for the longer half is {gap}."
+        yield f"{finding}: among those that people grade alike, the longer half's pass rate differs by {gap}."
     yield from footnotes(check)
     if check.people.false_passes is not None:
         yield "For two people, the second grader is held to the first."
@@ -64,7 +64,7 @@ def _progress(check: JudgeCheck) -> str:
 def _cells(figures: Agreement) -> list[str]:
     kappa = "–"
     if figures.kappa is not None:
-        kappa = f"{figures.kappa:.3f} ({figures.kappa_low:.2f} to {figures.kappa_high:.2f})"
+        kappa = f"{figures.kappa:z.3f} ({figures.kappa_low:z.2f} to {figures.kappa_high:z.2f})"
     agreement = _share(figures.agreement, figures.agreement_low, figures.agreement_high)
     false_passes = _share(figures.false_passes, figures.false_passes_low, figures.false_passes_high)
     return [f"{figures.outputs:,}", agreement, kappa, false_passes]

@@ -1,7 +1,7 @@
 """Scoring stored outputs again, after a reference or a check has changed. No candidate is called."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 
 from heldout.case import Case
@@ -91,14 +91,17 @@ class _Rescoring:
         reply = Reply(outcome=result.outcome, text=output.text)
         scoring = await score(self._suite, case, reply, self._ask if judged else _ask_nobody)
 
-        def merged(old: object, field: str) -> dict[str, object]:
-            kept = {name: value for name, value in getattr(old, field).items() if name not in names}
-            return kept | {name: value for name, value in getattr(scoring, field).items() if name in names}
-
-        figures = {field: merged(result, field) for field in ("scores", "doubts")}
-        cost = {"judge_cost": scoring.judge_cost} if judged else {}
-        words = {field: merged(output, field) for field in ("reasons", "points")}
-        return result.model_copy(update={**figures, **cost, "case_revision": revision}), output.model_copy(update=words)
+        figures = {
+            "scores": _merged(result.scores, scoring.scores, names),
+            "doubts": _merged(result.doubts, scoring.doubts, names),
+            "judge_cost": scoring.judge_cost if judged else result.judge_cost,
+            "case_revision": revision,
+        }
+        words = {
+            "reasons": _merged(output.reasons, scoring.reasons, names),
+            "points": _merged(output.points, scoring.points, names),
+        }
+        return result.model_copy(update=figures), output.model_copy(update=words)
 
     async def _ask(self, name: str, messages: list[ChatMessage]) -> Reply:
         assert self._worker
@@ -132,6 +135,11 @@ class _Rescoring:
             setups = {name: setup.model_copy(update={"scoring": self._scoring}) for name, setup in run.setups.items()}
             changes |= {"definition": run.definition.model_copy(update=settings), "setups": setups}
         return run.model_copy(update=changes)
+
+
+def _merged(old: Mapping[str, object], new: Mapping[str, object], names: set[str]) -> dict[str, object]:
+    kept = {name: value for name, value in old.items() if name not in names}
+    return kept | {name: value for name, value in new.items() if name in names}
 
 
 async def _ask_nobody(name: str, messages: list[ChatMessage]) -> Reply:

@@ -12,7 +12,7 @@ from app.demo.slack_loop import Loopback
 from heldout.case import Attachment, Case, RubricPoint, Side
 from jobs.grading.routine import tend
 from tests.support.api import audited
-from tests.support.grading import disputes, grade, judged_suite, quick_run, riddles, score_of, solver
+from tests.support.grading import disputes, grade, judged_suite, quick_run, riddles, score_of, solver, threads_in
 from tests.support.team import Team, adder, sums
 from vault.tables import ExposureRow
 
@@ -43,7 +43,7 @@ def test_a_dispute_runs_from_its_thread_through_a_tie_to_a_changed_pick(team, di
     team.model("large", solver(), size=400)
     slack = disputed(bar=0.9, mode=mode, run=Team.run)
     ana, ben, cai, developer = people(slack, "U2", "U4", "U5", "U3")
-    (thread,) = slack.posts
+    (thread,) = threads_in(slack)
     assert "0 of 2 grades in. Waiting for @U2, @U4." in thread.text
     before = developer.command("which model for riddles?").text
     assert ("Use large" in before, "1 dispute is open" in before) == (True, True)
@@ -67,7 +67,7 @@ def test_a_dispute_runs_from_its_thread_through_a_tie_to_a_changed_pick(team, di
 
 def test_opening_a_sealed_case_is_audited_and_is_an_exposure(team, disputed):
     slack = disputed()
-    slack.person("U2").click(slack.posts[0], "Grade")
+    slack.person("U2").click(threads_in(slack)[0], "Grade")
     assert [entry["shown_to"] for entry in audited(team.vault, "read outputs")] == [["U2"]]
     with team.vault.read() as reading:
         seen = reading.connection.scalars(select(ExposureRow.case_id).where(ExposureRow.viewer == "U2")).all()
@@ -77,18 +77,18 @@ def test_opening_a_sealed_case_is_audited_and_is_an_exposure(team, disputed):
 def test_someone_who_becomes_a_developer_with_the_modal_open_can_do_no_more(team, disputed):
     slack = disputed()
     ana = slack.person("U2")
-    ana.click(slack.posts[0], "Grade")
+    ana.click(threads_in(slack)[0], "Grade")
     team.settings["slack"]["developers"].append("U2")
     team.save()
     assert "developers never" in ana.submit(verdict="pass").text
-    assert "Solve riddle" not in ana.click(slack.posts[0], "Grade").text
+    assert "Solve riddle" not in ana.click(threads_in(slack)[0], "Grade").text
     assert disputes(team)[0].grades == ()
 
 
 def test_a_repeated_submission_counts_once_and_a_correction_starts_from_the_old_grade(team, disputed):
     slack = disputed()
     ana = slack.person("U2")
-    ana.click(slack.posts[0], "Grade")
+    ana.click(threads_in(slack)[0], "Grade")
     graded = ana.submit(verdict="pass", comment="Fine")
     slack.repeat()
     assert len(disputes(team)[0].grades) == 1
@@ -129,7 +129,7 @@ def test_a_hostile_output_of_100_kb_pings_nobody_and_can_be_read_to_its_end(disp
     output = "something <!channel> @here <https://example.invalid|click> " + " ".join(f"w{n}" for n in range(17_000))
     slack = disputed(riddles(1), answer=lambda _: output, sealed_share=sealed_share)
     ana = slack.person("U2")
-    modal = ana.click(slack.posts[0], "Grade")
+    modal = ana.click(threads_in(slack)[0], "Grade")
     shown = [modal.text]
     while "Next page" in modal.buttons:
         modal = ana.click(modal, "Next page")
@@ -146,21 +146,21 @@ def rubric_case(points):
 def test_a_rubric_is_asked_point_by_point(team, disputed):
     slack = disputed([rubric_case(4)], check="rubric", grading={"agree": 1})
     ana = slack.person("U2")
-    assert "4. Says thing 3" in ana.click(slack.posts[0], "Grade").text
+    assert "4. Says thing 3" in ana.click(threads_in(slack)[0], "Grade").text
     after = ana.submit({"point-1": "pass", "point-2": "fail", "point-3": "pass", "point-4": "pass"})
     assert ("right 75%, missed point 2" in after.text, score_of(team, "small")) == (True, 0.75)
 
 
 def test_a_rubric_too_long_for_a_modal_points_to_the_terminal(disputed):
     slack = disputed([rubric_case(51)], check="rubric")
-    modal = slack.person("U2").click(slack.posts[0], "Grade")
+    modal = slack.person("U2").click(threads_in(slack)[0], "Grade")
     assert ("heldout grade --dispute" in modal.text, modal.inputs) == (True, {})
 
 
 class TestReplies:
     def test_an_open_case_is_shown_and_graded_in_its_thread(self, team, disputed):
         slack = disputed(sealed_share=0)
-        (thread,), (ana, ben, developer) = slack.posts, people(slack, "U2", "U4", "U3")
+        (thread,), (ana, ben, developer) = threads_in(slack), people(slack, "U2", "U4", "U3")
         assert ("something of that kind" in thread.text, "small" in thread.text) == (True, False)
         assert "that is for graders" in developer.reply(thread, "pass").text
         for chatter in ("fail to see why this is here", "pass me the salt", "passive voice again"):
@@ -173,12 +173,12 @@ class TestReplies:
     def test_a_reply_can_name_the_missed_points(self, team, disputed):
         slack = disputed([rubric_case(4)], check="rubric", sealed_share=0)
         ana = slack.person("U2")
-        assert "not counted" in ana.reply(slack.posts[0], "fail 5").text
-        assert "right 50%, missed points 2 and 4" in ana.reply(slack.posts[0], "fail 2, 4: no wording").text
+        assert "not counted" in ana.reply(threads_in(slack)[0], "fail 5").text
+        assert "right 50%, missed points 2 and 4" in ana.reply(threads_in(slack)[0], "fail 2, 4: no wording").text
 
     def test_a_reply_never_grades_a_sealed_case(self, team, disputed):
         slack = disputed()
-        answer = slack.person("U2").reply(slack.posts[0], "pass")
+        answer = slack.person("U2").reply(threads_in(slack)[0], "pass")
         assert ("not counted" in answer.text, answer.only_for, disputes(team)[0].grades) == (True, "U2", ())
 
 
@@ -187,7 +187,7 @@ def test_a_developer_asks_for_a_dispute_by_the_id_of_an_open_case(team, disputed
     developer = slack.person("U3")
     assert "SUITE CASE CANDIDATE" in developer.command("dispute riddles").text
     assert "is open" in developer.command(f"dispute riddles {team.case_ids('riddles', Side.OPEN)[0]} small").text
-    assert "Solve riddle" in slack.posts[0].text
+    assert "Solve riddle" in threads_in(slack)[0].text
 
 
 def test_a_wrong_reference_goes_to_a_custodian_and_the_stored_outputs_are_rescored(team, connect_slack):
@@ -197,7 +197,7 @@ def test_a_wrong_reference_goes_to_a_custodian_and_the_stored_outputs_are_rescor
     quick_run(team, "sums")
     calls, slack = len(team.server.requests), connect_slack(team.workspace)
     slack.settle()
-    (thread,), (ana, custodian) = slack.posts, people(slack, "U2", "U1")
+    (thread,), (ana, custodian) = threads_in(slack), people(slack, "U2", "U1")
 
     ana.click(ana.click(thread, "Grade"), "The reference is wrong")
     ana.submit(why="Two digits are swapped")
@@ -230,7 +230,7 @@ def test_the_judge_check_is_for_everyone_and_its_disagreements_for_graders(team,
     assert (second.id in modal.text, "As the judge sees it" in modal.text, modal.inputs) == (True, True, {})
     assert third.id in cai.click(modal, "Next").text
     assert "no more" in cai.click(cai.modal, "Next").text
-    agreed = next(post for post in slack.posts if first.id in post.text)
+    agreed = next(post for post in threads_in(slack) if first.id in post.text)
     assert "Others have settled" in cai.click(agreed, "Grade").text
 
 
@@ -245,7 +245,9 @@ class TestScans:
             team.settings["public_url"] = service.url
             slack = disputed(riddles(1, attachments=(self.SCAN,)))
             ana = slack.person("U2")
-            yield lambda: re.search(r"<(http[^|]+)\|Open scan 1>", str(ana.click(slack.posts[0], "Grade").blocks))[1]
+            yield lambda: re.search(
+                r"<(http[^|]+)\|Open scan 1>", str(ana.click(threads_in(slack)[0], "Grade").blocks)
+            )[1]
 
     def fetch(self, address, method="GET"):
         try:
@@ -272,4 +274,4 @@ class TestScans:
 
     def test_without_a_public_address_the_modal_points_to_the_terminal(self, disputed):
         slack = disputed(riddles(1, attachments=(self.SCAN,)))
-        assert "heldout grade --dispute" in slack.person("U2").click(slack.posts[0], "Grade").text
+        assert "heldout grade --dispute" in slack.person("U2").click(threads_in(slack)[0], "Grade").text

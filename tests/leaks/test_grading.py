@@ -1,7 +1,7 @@
 import json
 
 from jobs.grading.routine import tend
-from tests.support.grading import disputes
+from tests.support.grading import disputes, threads_in
 from tests.support.leaks import MARKER, echoing_error, holds_marker, marked_cases
 
 
@@ -19,7 +19,7 @@ def test_sealed_text_reaches_a_graders_modal_and_nowhere_else(watch, connect_sla
     assert watch.heldout("run", "sums").code == 0
     slack = connect_slack(team.workspace)
     slack.settle()
-    graded, reported = slack.posts
+    graded, reported = threads_in(slack)
 
     for user, verdict in (("U2", "pass"), ("U4", "fail"), ("U1", "pass")):
         assert MARKER in slack.person(user).click(graded, "Grade").text
@@ -47,5 +47,5 @@ def test_sealed_text_reaches_a_graders_modal_and_nowhere_else(watch, connect_sla
     assert not any(holds_marker([screen.buttons, screen.content["private_metadata"]]) for screen in modals)
     watch.also("slack", repr([call for call in slack.calls() if call.method not in ("views.open", "views.update")]))
     assert watch.leaks() == []
-    for message in slack.posts:
+    for message in threads_in(slack):
         assert not any(word in message.text.lower() for word in ("parrot", "pass", "fail", "unsure", "%"))

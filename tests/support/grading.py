@@ -89,6 +89,10 @@ def disputes(team, suite=None):
     return sorted(sheets.all_disputes(team.workspace, suite), key=lambda dispute: dispute.id)
 
 
+def threads_in(slack):
+    return [post for post in slack.posts if ", dispute " in post.text and not post.thread]
+
+
 def grade(team, dispute, **verdicts):
     """`grade(team, dispute, U2=True, U4=False)`. A tuple answers point by point."""
     workspace = team.workspace

@@ -1,6 +1,6 @@
 import pytest
 
-from heldout.case import Case
+from heldout.case import Case, RubricPoint
 from heldout.errors import Refused
 from heldout.grading.dispute import State
 from heldout.grading.staffing import Grader
@@ -46,6 +46,15 @@ def test_a_corrected_case_alone_is_rescored_and_its_old_grades_lapse(team, miske
         grade(team, miskeyed, U5=False)
 
 
+def test_a_point_added_to_a_rubric_is_judged_on_the_stored_output(team):
+    team.model("small", solver())
+    judged_suite(team, riddles(1, rubric=(RubricPoint(text="apple"),)), check="rubric")
+    quick_run(team)
+    (case_id,) = team.case_ids("riddles")
+    assert team.heldout("correct", "riddles", case_id, stdin="\n\npear\n").code == 0
+    assert (score_of(team, "small"), case_facts(team.vault, "riddles")[case_id].rubric_points) == (0.5, 2)
+
+
 def test_of_two_corrections_made_from_one_reference_the_second_is_refused(team, miskeyed):
     correct(team, miskeyed)
     with pytest.raises(Refused, match="meanwhile"):
@@ -59,10 +68,11 @@ def test_a_judge_that_is_down_changes_no_score_and_is_tried_again_later(team, mi
     for _ in range(3):
         tend(team.workspace)
     assert (called_since(team, calls), score_of(team, "small")) == (["judge"], 0.8)
+    assert "await rescoring" in " ".join(verdict_of(team).notes)
     team.server.models["judge"] = judge
     team.clock.advance(hours=1)
     tend(team.workspace)
-    assert score_of(team, "small") == 1
+    assert (score_of(team, "small"), "await rescoring" in " ".join(verdict_of(team).notes)) == (1, False)
 
 
 def test_a_reference_that_stands_sends_the_dispute_back_to_graders(team, miskeyed):
