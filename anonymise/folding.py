@@ -2,6 +2,7 @@
 
 import json
 import unicodedata
+from array import array
 from bisect import bisect_right
 from functools import lru_cache
 
@@ -23,8 +24,8 @@ class Folded:
 
     def __init__(self, original: str) -> None:
         self.original = original
-        self._ends = [0]  # in the folded text, after each change of length
-        self._original_ends = [0]
+        self._ends = array("q", [0])  # in the folded text, after each change of length
+        self._original_ends = array("q", [0])
         self.text: str = (_IN_JSON if _JSON.search(original) else _IN_PLAIN_TEXT).sub(self._fold, original)
 
     def _fold(self, match: regex.Match[str]) -> str:

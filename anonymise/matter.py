@@ -14,8 +14,9 @@ from anonymise.surrogates.mapping import Mapping
 from anonymise.terms import Terms
 from anonymise.texts import Place
 from anonymise.vocabulary import Vocabulary, is_title
-from anonymise.words import is_known_name
+from anonymise.words import country_words, is_known_name
 
+_DOUBTFUL = REPLACE_FROM / 2
 _LONGEST_LABEL = 60
 _WORD_BEFORE = regex.compile(r"(?r)(\p{L}{2,12})\.? ?")
 _TRIMMED = regex.compile(r"(?s)[\p{L}\d](?:.*[\p{L}\p{M}\d])?")
@@ -54,16 +55,23 @@ class Matter:
 
     def _screened(self, folded: str, spans: list[Span]) -> list[Span]:
         """Without what the team keeps. The parties to cited cases stay too, though some are worth a second look."""
-        reported = Ranges((start, end) for start, end, is_reported in citations(folded) if is_reported)
+        cited = list(citations(folded))
+        reported = Ranges((start, end) for start, end, is_reported in cited if is_reported)
+        parties = [
+            Span(word.start(), word.end(), Kind.PERSON, _DOUBTFUL)
+            for start, end, _ in cited
+            for word in WORD.finditer(folded, start, end)
+            if word[0].istitle() and not self._vocabulary.is_ordinary(word[0]) and key(word[0]) not in country_words()
+        ]
         screened = []
-        for span in self._without_kept(folded, spans):
+        for span in self._without_kept(folded, [*spans, *parties]):
             if span.kind is Kind.NUMBER and reported.cover(span):
                 continue
             if span.kind in (Kind.PERSON, Kind.ORGANISATION) and not _title_before(folded, span):
                 if reported.cover(span):
                     continue
                 if key(span.of(folded)) in self._cited or self._is_a_label(folded, span):
-                    span = span._replace(score=min(span.score, REPLACE_FROM / 2))
+                    span = span._replace(score=min(span.score, _DOUBTFUL))
             screened.append(span)
         return screened
 

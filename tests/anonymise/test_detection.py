@@ -80,7 +80,7 @@ def test_a_client_is_replaced_even_inside_a_citation():
 def test_the_parties_to_an_unreported_case_stay_and_are_listed_as_unsure():
     (outcome,) = outcomes("He relied on what was said in Hedley v Heller.")
     assert outcome.changes == []
-    assert "Heller" in [doubt.name for doubt in outcome.doubts if not doubt.replaced]
+    assert {doubt.name for doubt in outcome.doubts if not doubt.replaced} == {"Hedley", "Heller"}
 
 
 def test_organisations_and_birth_dates_go_when_switched_on():
