@@ -14,11 +14,10 @@ RewordingFiles = Annotated[
 
 
 def read_prompt(path: Path) -> str:
-    """Without the space at its ends, so that an editor's final line break makes no new prompt."""
     from heldout.config.loading import read_text
     from heldout.errors import BadInput
 
     text = read_text(path)
     if "\0" in text:
         raise BadInput(f"{path} is not UTF-8 text. Save it as UTF-8.")
-    return text.strip()
+    return text

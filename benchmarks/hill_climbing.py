@@ -3,7 +3,7 @@
     python -m benchmarks.hill_climbing [--developers 1500] [--cases 17]
 
 Developers and models are simulated, and seeded. A developer starts at a true 70% and writes 200 edits, each from the
-last prompt kept. An edit moves every case's hidden difficulty a little, and the true quality by N(-0.02, 0.05²) probits.
+last prompt kept. An edit moves every case's hidden difficulty a little, and true quality by N(-0.02, 0.05²) probits.
 Inflation is the last score released less that prompt's true score. Rationed, every edit is put to a real vault as a
 try, until one is refused; only the model's calls are left out. Exits 1 when the target is missed.
 """

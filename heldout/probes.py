@@ -49,7 +49,7 @@ class Probe(Summary):
         leads = {Sign.CONTAMINATED: "has learnt sealed text", Sign.UNCLEAR: "may have learnt sealed text"}
         evidence = [] if self.canary is None else [f"{'completed' if self.canary else 'did not complete'} the canary"]
         if self.cases:
-            controls = count(self.controls_recited, "never-sent control")
+            controls = f"{self.controls_recited} of as many never-sent controls"
             evidence.append(f"recited {self.recited} of {count(self.cases, 'case')}, against {controls}")
         return (
             f"{self.model} {leads.get(self.outcome, 'showed no sign of contamination')}: it {' and '.join(evidence)}."

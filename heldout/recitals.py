@@ -44,9 +44,9 @@ def recitals(cases: Mapping[str, Case]) -> list[Recital]:
 
 def _cut(case_id: str, pieces: list[str], rare: set[str]) -> Recital | None:
     particular = [place for place, piece in enumerate(pieces) if rare.intersection(words(piece))]
-    given = particular[: min(len(particular) // 2, len(particular) - _FEWEST_TO_RECITE)]
     if len(particular) <= _FEWEST_TO_RECITE:
         return None
+    given = particular[: len(particular) // 4]  # the less is given, the less of the rest can be worked out from it
     opening = pieces[: given[-1] + 1]
     unknown = rare.difference(words("".join(opening)))
     rest = list(dict.fromkeys(word for word in words("".join(pieces[len(opening) :])) if word in unknown))

@@ -51,7 +51,7 @@ def alike_pairs(cases: Sequence[Features], first_new: int = 0) -> Iterator[tuple
 
 def _alike(shared: Weights, only_in_one: Weights, only_in_other: Weights) -> NDArray[np.bool_]:
     different = 2 * np.minimum(only_in_one, only_in_other) + _SURPLUS * abs(only_in_one - only_in_other)
-    return shared >= _ALIKE * (shared + different)
+    return np.asarray(shared >= _ALIKE * (shared + different))
 
 
 def _matrix(cases: Sequence[Features]) -> tuple[csr_array, NDArray[np.int32]]:

@@ -41,7 +41,7 @@ def probe_suite(workspace: Workspace, suite_name: str, actor: str, models: Seque
         probes = [_probe(worker, suite_name, actor, name) for name in names]
     for probe in probes:
         if probe.outcome != Sign.UNMEASURED:  # an outage does not wipe out what was known
-            keep_probe(workspace.vault, suite_name, actor, probe)
+            keep_probe(workspace.vault, config, suite_name, actor, probe)
     return probes
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from random import SystemRandom
+from typing import NamedTuple
 
 from heldout.case import Added, Incoming, Side
 from heldout.config import Suite
@@ -9,14 +10,26 @@ from heldout.digest import new_id
 from heldout.facts import CaseFacts
 from heldout.prompt import variable_names
 from vault import audit, ration
+from vault.cipher import Place
+from vault.custody.withdrawals import barred_fingerprints, once_open_matters
 from vault.exposures import Viewer, expose
 from vault.kinds import CASE, FACTS, case_place
-from vault.sketches import SKETCH, Sketcher, near_duplicates
+from vault.sketches import SKETCH, Sketch, Sketcher, near_duplicates
 from vault.split import sides_by_matter
 from vault.store import Vault, Writing
 
 # Once a score is out, a case that joined alone would show its own result in the next one.
 JOINING_BATCH = 5
+
+
+class _New(NamedTuple):
+    """A case that has no side yet. It is a tenth the size of its facts, which are made only as they are stored."""
+
+    id: str
+    matter: str
+    fingerprint: str
+    tags: tuple[str, ...]
+    item: Incoming
 
 
 def add_cases(
@@ -38,58 +51,54 @@ def add_within(
 ) -> Added:
     """`seen_by` names the people who know these cases."""
     stored = list(FACTS.find(writing, suite=suite_name))
-    new, items = _without_repeats(writing, suite_name, incoming, stored)
+    new = _without_repeats(writing, suite_name, incoming, stored)
     sketcher = Sketcher(writing.cipher.keyring, suite_name)
-    sketches = [sketcher.sketch(facts.id, items[facts.id]) for facts in new]
+    sketches = [sketcher.sketch(one.id, one.item) for one in new]
     alike = near_duplicates(writing, suite_name, sketches) if new else []
-    sides = sides_by_matter(new, stored, alike, suite.sealed_share, SystemRandom())
+    once_open = once_open_matters(writing, suite_name)
+    sides = sides_by_matter(new, stored, once_open, alike, suite.sealed_share, SystemRandom())
 
-    sealed = {facts.id for facts in new if sides[facts.matter] == Side.SEALED}
+    sealed = {one.id for one in new if sides[one.matter] == Side.SEALED}
     waiting = _admit_or_queue(writing, suite_name, stored, len(sealed))
-    for place, facts in enumerate(new):
-        new[place] = facts.model_copy(
-            update={"side": sides[facts.matter], "waiting": bool(waiting) and facts.id in sealed}
-        )
-    places = [case_place(suite_name, facts) for facts in new]
-    CASE.put_many(writing, ((place, items[place.id].case) for place in places))
-    FACTS.put_many(writing, zip(places, new, strict=True))
-    SKETCH.put_many(writing, zip(places, sketches, strict=True))
-
-    expose(writing, places, [Viewer("person", person) for person in seen_by])
-    for judge in {item.drafted_by for item in items.values()} - {""}:
-        expose(writing, (place for place in places if items[place.id].drafted_by == judge), [Viewer("provider", judge)])
-    ration.earn(writing, suite_name, len(sealed - {copy for copy, _ in alike}))
+    placed = {Place(one.id, suite_name, one.id, sides[one.matter]): one for one in new}
+    _store(writing, placed, sketches, must_wait=waiting > 0)
+    _record_exposures(writing, placed, seen_by)
+    copies = {copy for copy, _ in alike}
+    ration.earn(writing, suite_name, len(sealed - copies))
 
     counts = {"added": len(new), "open": len(new) - len(sealed), "sealed": len(sealed), "waiting": waiting}
     counts["skipped"] = len(incoming) - len(new)
-    as_they_are = sum(not facts.anonymised for facts in new)
-    audit.append(
-        writing, actor, "add cases", suite=suite_name, not_anonymised=as_they_are, statement=statement, **counts
-    )
+    handling = {"not_anonymised": sum(not one.item.anonymised for one in new), "statement": statement}
+    audit.append(writing, actor, "add cases", suite=suite_name, **counts, **handling)
     # These two stay out of the audit log, where they would tell anyone with a dump what the vault already held.
-    side_of = {facts.id: facts.side for facts in (*stored, *new)}
+    side_of = {facts.id: facts.side for facts in stored} | {one.id: sides[one.matter] for one in new}
     straddling = {copy for copy, other in alike if side_of[copy] != side_of[other]}
-    return Added(**counts, near_duplicates=len({copy for copy, _ in alike}), straddling=len(straddling))
+    return Added(**counts, near_duplicates=len(copies), straddling=len(straddling))
 
 
 def _without_repeats(
     writing: Writing, suite_name: str, incoming: Sequence[Incoming], stored: list[CaseFacts]
-) -> tuple[list[CaseFacts], dict[str, Incoming]]:
-    """The facts of each new case, still without its side, and the cases by id."""
+) -> list[_New]:
     keyring = writing.cipher.keyring
-    seen = {facts.fingerprint for facts in stored}
-    new, items = [], {}
+    seen = {facts.fingerprint for facts in stored} | barred_fingerprints(writing, suite_name)
+    new = []
     for item in incoming:
         fingerprint = keyring.keyed_digest("case", suite_name, item.original_digest)
-        if fingerprint in seen:
-            continue
-        seen.add(fingerprint)
-        case = item.case
-        facts = CaseFacts(
-            id=new_id(),
-            side=Side.SEALED,
-            matter=keyring.keyed_digest("matter", suite_name, item.matter_digest or item.original_digest),
-            fingerprint=fingerprint,
+        if fingerprint not in seen:
+            seen.add(fingerprint)
+            matter = keyring.keyed_digest("matter", suite_name, item.matter_digest or item.original_digest)
+            new.append(_New(new_id(), matter, fingerprint, item.case.tags, item))
+    return new
+
+
+def _store(writing: Writing, placed: dict[Place, _New], sketches: list[Sketch], *, must_wait: bool) -> None:
+    def facts(side: Side, one: _New) -> CaseFacts:
+        case = one.item.case
+        return CaseFacts(
+            id=one.id,
+            side=side,
+            matter=one.matter,
+            fingerprint=one.fingerprint,
             tags=case.tags,
             length=len(case.text),
             variables=variable_names(case),
@@ -97,12 +106,21 @@ def _without_repeats(
             rephrasings=len(case.rephrasings),
             rubric_points=len(case.rubric),
             model_labelled=any(point.model_labelled for point in case.rubric),
-            anonymised=item.anonymised,
+            anonymised=one.item.anonymised,
             added_at=writing.now,
+            waiting=must_wait and side == Side.SEALED,
         )
-        new.append(facts)
-        items[facts.id] = item
-    return new, items
+
+    CASE.put_many(writing, ((place, one.item.case) for place, one in placed.items()))
+    FACTS.put_many(writing, ((place, facts(Side(place.side), one)) for place, one in placed.items()))
+    SKETCH.put_many(writing, zip(placed, sketches, strict=True))
+
+
+def _record_exposures(writing: Writing, placed: dict[Place, _New], people: Sequence[str]) -> None:
+    expose(writing, placed, [Viewer("person", person) for person in people])
+    for judge in {one.item.drafted_by for one in placed.values()} - {""}:
+        drafted = (place for place, one in placed.items() if one.item.drafted_by == judge)
+        expose(writing, drafted, [Viewer("provider", judge)])
 
 
 def _admit_or_queue(writing: Writing, suite_name: str, stored: list[CaseFacts], newly_sealed: int) -> int:

@@ -7,7 +7,7 @@ from heldout.case import Side
 from heldout.digest import new_id
 from heldout.run import Run
 from vault.kinds import FACTS
-from vault.store import Vault
+from vault.store import Reading, Vault
 
 _HALF = 16
 _TELLING = 10  # digits, which nothing guesses
@@ -20,7 +20,7 @@ class Canary(NamedTuple):
     secret: str
 
     @classmethod
-    def of(cls, vault: Vault, suite_name: str) -> Self:
+    def of(cls, vault: Vault | Reading, suite_name: str) -> Self:
         """Drawn from the keyring, so it is stored nowhere and outlasts a rotation."""
         return cls._from(vault.cipher.keyring.keyed_digest("canary", suite_name))
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import Select, func, select
+from sqlalchemy import Label, Select, func, select
 from sqlmodel import col
 
 from heldout.case import Side
@@ -13,6 +13,8 @@ from vault.cipher import Place
 from vault.kinds import FACTS
 from vault.store import Reading, Writing
 from vault.tables import ExposureRow, RecordRow
+
+_KIND: Label[str] = col(ExposureRow.viewer_kind).label("kind")
 
 
 class Viewer(NamedTuple):
@@ -58,7 +60,7 @@ def expose(writing: Writing, places: Iterable[Place], viewers: Iterable[Viewer])
 def ledger(reading: Reading, suite_name: str) -> list[Exposure]:
     """In order of first sight."""
     row = ExposureRow
-    columns = (col(row.viewer_kind).label("kind"), row.viewer, row.first_at, row.last_at, row.times)
+    columns = (_KIND, row.viewer, row.first_at, row.last_at, row.times)
     query = _of_sealed_cases(suite_name, col(row.case_id).label("case"), *columns)
     ordered = query.order_by(col(row.first_at), col(row.viewer), col(row.case_id))
     return [Exposure(**found) for found in reading.connection.execute(ordered).mappings()]
@@ -66,7 +68,7 @@ def ledger(reading: Reading, suite_name: str) -> list[Exposure]:
 
 def audiences(reading: Reading, suite_name: str) -> list[Audience]:
     """People, then providers."""
-    viewer = col(ExposureRow.viewer_kind).label("kind"), col(ExposureRow.viewer)
+    viewer = _KIND, col(ExposureRow.viewer)
     totals = func.count().label("cases"), func.max(ExposureRow.last_at).label("last_at")
     query = _of_sealed_cases(suite_name, *viewer, *totals).group_by(*viewer).order_by(*viewer)
     return [Audience(**found) for found in reading.connection.execute(query).mappings()]

@@ -59,7 +59,7 @@ def search_prompt(vault: Vault, run: Run, custodians: Sequence[str]) -> None:
         earlier = _SEARCH.get(reading, search_id)
     if not runs_of_words(prompt) or (earlier and earlier.among == digest(ids)):
         return
-    sealed = {}
+    sealed: dict[str, str] = {}
     for start in range(0, len(ids), _CASES_AT_ONCE):
         access = gate.Access(run.actor, f"look for quotes in run {run.id}")
         cases = gate.read_cases(vault, ids[start : start + _CASES_AT_ONCE], access).unseal()

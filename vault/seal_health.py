@@ -36,8 +36,13 @@ class SealHealth(Summary):
         left = tries_left(self.tries.left, self.tries.granted)
         return [*lines, f"{left} {self.tries.spent:,} spent; every {CASES_PER_TRY} fresh sealed cases add one."]
 
+    def kind_of(self, audience: Audience) -> str:
+        if audience.kind == "person":
+            return "person"
+        return "provider, no training" if audience.viewer in self.no_training else "provider, may train"
+
     def table(self, now: datetime) -> list[list[str]]:
-        rows = [[one.viewer, self._kind(one), f"{one.cases:,}", ago(now - one.last_at)] for one in self.exposures]
+        rows = [[one.viewer, self.kind_of(one), f"{one.cases:,}", ago(now - one.last_at)] for one in self.exposures]
         return [["seen by", "", "sealed cases", "last"], *rows]
 
     def footnotes(self, now: datetime) -> list[str]:
@@ -50,11 +55,6 @@ class SealHealth(Summary):
             return ""
         oldest, newest = ago(now - self.oldest_at), ago(now - self.newest_at)
         return f", added {oldest}" if oldest == newest else f": the oldest added {oldest}, the newest {newest}"
-
-    def _kind(self, audience: Audience) -> str:
-        if audience.kind == "person":
-            return "person"
-        return "provider, no training" if audience.viewer in self.no_training else "provider, may train"
 
 
 def seal_health(vault: Vault, config: Config, suite_name: str, *, for_custodian: bool) -> SealHealth:
@@ -74,6 +74,6 @@ def seal_health(vault: Vault, config: Config, suite_name: str, *, for_custodian:
             exposures=tuple(seen),
             no_training=tuple(name for name in providers if config.models[name].no_training),
             canary=suite.seal.canary,
-            probes=tuple(last_probes(reading, suite_name)),
+            probes=tuple(last_probes(reading, config, suite_name)),
             quotations=tuple(quotations(reading, suite_name) if for_custodian else ()),
         )

@@ -52,7 +52,7 @@ class Sketcher:
         single = np.fromiter(map(crc32, map(str.encode, words)), np.uint64, len(words))
         both = np.concatenate([single, single[:-1] << 32 | single[1:]])
         keyed = np.sort((both * self._multiplier >> 32).astype(_STORED))
-        return keyed[np.diff(keyed, append=np.uint32(0)) != 0].tobytes()
+        return bytes(keyed[np.diff(keyed, append=np.uint32(0)) != 0])
 
 
 def near_duplicates(reading: Reading, suite_name: str, new: Sequence[Sketch] | None = None) -> list[tuple[str, str]]:

@@ -4,6 +4,7 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
+from typing import Protocol
 
 from heldout.case import Side
 from heldout.facts import CaseFacts
@@ -13,24 +14,37 @@ Tags = tuple[str, ...]
 _ALL = None  # counted like a tag that every case has
 
 
+class Member(Protocol):
+    """What the split needs to know of a case."""
+
+    @property
+    def id(self) -> str: ...
+    @property
+    def matter(self) -> str: ...
+    @property
+    def tags(self) -> Tags: ...
+
+
 def sides_by_matter(
-    new: Sequence[CaseFacts],
+    new: Sequence[Member],
     stored: Sequence[CaseFacts],
+    once_open: Iterable[str],
     alike: Iterable[tuple[str, str]],
     sealed_share: float,
     chance: random.Random,
 ) -> dict[str, Side]:
     """A matter that has a side keeps it. New matters that hold near-duplicates, given as pairs of ids, go together."""
-    sides = {facts.matter: facts.side for facts in stored}
-    matter_of = {facts.id: facts.matter for facts in (*stored, *new)}
+    sides = dict.fromkeys(once_open, Side.OPEN) | {facts.matter: facts.side for facts in stored}
+    cases: list[Member] = [*stored, *new]
+    matter_of = {case.id: case.matter for case in cases}
     linked: dict[str, set[str]] = defaultdict(set)
     for one, other in alike:
         linked[matter_of[one]].add(matter_of[other])
         linked[matter_of[other]].add(matter_of[one])
     tags: dict[str, list[Tags]] = defaultdict(list)
-    for facts in new:
-        if facts.matter not in sides:
-            tags[facts.matter].append(facts.tags)
+    for case in new:
+        if case.matter not in sides:
+            tags[case.matter].append(case.tags)
 
     free = []
     for group in _groups(tags, linked):
@@ -39,7 +53,7 @@ def sides_by_matter(
             sides |= dict.fromkeys(group, Side.SEALED if Side.SEALED in bound else Side.OPEN)
         else:
             free.append(group)
-    placed = [(facts.tags, sides[facts.matter]) for facts in (*stored, *new) if facts.matter in sides]
+    placed = [(case.tags, sides[case.matter]) for case in cases if case.matter in sides]
     chosen = split([[one for matter in group for one in tags[matter]] for group in free], placed, sealed_share, chance)
     return sides | {matter: side for group, side in zip(free, chosen, strict=True) for matter in group}
 
@@ -61,7 +75,7 @@ def split(
 ) -> list[Side]:
     """A side per matter, given the tags of its cases and of those that already have a side.
 
-    Each tag, and the suite as a whole, is owed its share of sealed cases. Like matters come in random order, and each goes
+    Each tag, and the suite as a whole, is owed its share of sealed cases. Matters are shuffled, and each goes
     where it leaves the least owed. The whole suite's share comes first.
     """
     if sealed_share in (0, 1):

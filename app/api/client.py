@@ -3,6 +3,7 @@
 import os
 import re
 import time
+from functools import cache
 from http import HTTPStatus
 from http.client import HTTPException
 from typing import TypeVar
@@ -12,11 +13,12 @@ from urllib.request import HTTPRedirectHandler, Request, build_opener
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from app.api.statuses import error_from
-from app.terminal import printable
+from app.terminal import printable, warn
 from heldout.errors import BadInput, CouldNotMeasure, HeldoutError
 
 Answer = TypeVar("Answer")
 
+_LOOPBACK = re.compile(r"http://(localhost|127[.\d]+|\[::1\])(:\d+)?(/|$)")
 _TIMEOUT_SECONDS = 120
 _PAUSES_WHEN_LIMITED = (1, 2, 4)
 
@@ -34,8 +36,7 @@ class _NoRedirects(HTTPRedirectHandler):
 
 
 def post(address: str, path: str, body: bytes, answer_type: TypeAdapter[Answer]) -> Answer:
-    if not re.fullmatch(r"https?://[!-~]+", address):
-        raise BadInput("HELDOUT_URL must be the service's whole address, such as https://heldout.example.com.")
+    _check(address)
     headers = {"Authorization": f"Bearer {_token()}", "Content-Type": "application/json"}
     request = Request(address.rstrip("/") + path, body, headers)
     status, content = _send(request)
@@ -50,6 +51,14 @@ def post(address: str, path: str, body: bytes, answer_type: TypeAdapter[Answer])
     except ValidationError:
         raise _foreign_reply(status) from None
     raise error_from(problem.code, printable(problem.error))
+
+
+@cache  # so that it warns once
+def _check(address: str) -> None:
+    if not re.fullmatch(r"https?://[!-~]+", address):
+        raise BadInput("HELDOUT_URL must be the service's whole address, such as https://heldout.example.com.")
+    if address.startswith("http://") and not _LOOPBACK.match(address):
+        warn("HELDOUT_URL is not https, so your token and the open cases cross the network unencrypted.")
 
 
 def _token() -> str:

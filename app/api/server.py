@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -22,6 +23,7 @@ log = logging.getLogger(__name__)
 REQUESTS_A_MINUTE = 600  # for each token
 REFUSALS_A_MINUTE = 60  # for each address; it bounds what a stranger can add to the audit log
 _BODY_SECONDS = 30
+_OPERATIONS_AT_ONCE = 8
 
 
 @dataclass
@@ -41,6 +43,8 @@ def attach(web_app: web.Application, workspace: Workspace) -> None:
 class _Api:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
+        # Its own, so that slow operations hold up neither Slack nor /healthz.
+        self._threads = ThreadPoolExecutor(_OPERATIONS_AT_ONCE, "api")
         self._requests = RateLimit(REQUESTS_A_MINUTE)
         self._refusals = RateLimit(REFUSALS_A_MINUTE)
 
@@ -70,7 +74,7 @@ class _Api:
                     f"This is for a {operation.role}, and yours is a {token.role}'s token. Ask a custodian."
                 )
             body = await _body(request, operation.most_bytes)
-            return await asyncio.to_thread(_perform, operation, caller, body)
+            return await asyncio.get_running_loop().run_in_executor(self._threads, _perform, operation, caller, body)
         except NotAllowed:
             await self._audit_refusal(operation, request, token, "not allowed")
             raise

@@ -79,7 +79,7 @@ def show(
     if as_json:
         print_json(tried)
         return
-    print(printable(tried.prompt) if sys.stdout.isatty() else tried.prompt)
+    sys.stdout.write(printable(tried.prompt.rstrip()) + "\n" if sys.stdout.isatty() else tried.prompt)
     if tried.system or tried.rewordings:
         note("It was tried with a system message or rewordings, which --json prints.")
 

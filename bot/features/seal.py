@@ -1,15 +1,16 @@
 """The seal in Slack: its health, and trying a prompt."""
 
-from bot.blocks import Block, actions, choice, context, section, table, text_input
+from bot.blocks import SECTION_LENGTH, Block, actions, choice, context, section, text_input
 from bot.commands import command_button
 from bot.feature import Feature
 from bot.request import FieldError, Request
 from bot.surfaces import Message, Modal
-from bot.text import join, markup
+from bot.text import join, markup, mention
 from heldout import tries
 from heldout.config.slack import Role
 from heldout.errors import BadInput, Refused
 from heldout.tries import Finding, TryAnswer
+from heldout.wording import ago
 from jobs.proposal import Proposal
 from jobs.trying import begin_try, plan_try
 from jobs.workspace import Workspace
@@ -31,8 +32,18 @@ def seal(request: Request) -> Message:
     health = seal_health(workspace.vault, workspace.config, suite, for_custodian=request.holds(Role.CUSTODIAN))
     lead, *more = health.summary(now)
     blocks = [section(markup("*{}*\n{}", lead, join(more))), *(section(one.warning) for one in health.quotations)]
-    if health.exposures:
-        blocks += table(health.table(now))
+    seen = [
+        markup(
+            "{} ({}): {}, last {}",
+            _named(one.viewer, workspace),
+            health.kind_of(one),
+            one.cases,
+            ago(now - one.last_at),
+        )
+        for one in health.exposures
+    ]
+    if seen:
+        blocks.append(section(markup("*Sealed cases seen*\n{}", join(seen))))
     blocks.append(context(join(health.footnotes(now))))
     if health.tries.left and request.holds(Role.DEVELOPER):
         blocks.append(actions(command_button("Try a prompt", f"try {suite}")))
@@ -50,6 +61,8 @@ def open_try(request: Request) -> Modal:
         section(markup("*{}*. {} The team shares them.", name, tries.tries_left(left.left, left.granted))),
         text_input("prompt", "Prompt, with {{input}} where the case goes", initial=suite.prompt, multiline=True),
     ]
+    if len(suite.prompt) > SECTION_LENGTH:
+        blocks.append(context(f"Slack takes {SECTION_LENGTH:,} characters. For a longer prompt, use `heldout try`."))
     if len(models) > 1:
         blocks.append(choice("candidate", "Judge it on this model, in place of the pick", models, optional=True))
     blocks.append(
@@ -60,7 +73,7 @@ def open_try(request: Request) -> Modal:
 
 @feature.form("try", Role.DEVELOPER)
 def spend_try(request: Request) -> Message:
-    workspace, proposal = request.workspace, Proposal(request.fields["prompt"].strip())
+    workspace, proposal = request.workspace, Proposal(request.fields["prompt"])
     try:
         planned = plan_try(workspace, request.state, request.user, proposal, request.fields.get("candidate") or None)
         answer = begin_try(workspace, planned, tell=request.user)
@@ -72,7 +85,7 @@ def spend_try(request: Request) -> Message:
 @feature.post(POST)
 def answered(workspace: Workspace, post: Post) -> Message:
     answer = post.read(TryAnswer)
-    return _message(answer, "" if post.recipient else f"Tried by {answer.author}.")
+    return _message(answer, "" if post.recipient else markup("Tried by {}.", _named(answer.author, workspace)))
 
 
 @feature.post(quotes.POST)
@@ -80,6 +93,11 @@ def quoted(workspace: Workspace, post: Post) -> Message | None:
     found = quotes.quotation(workspace.vault, post.read(quotes.QuotationPost).search)
     is_custodian = workspace.config.slack.allows(post.recipient or "", Role.CUSTODIAN)
     return Message(found.warning) if found and is_custodian else None
+
+
+def _named(actor: str, workspace: Workspace) -> str:
+    slack = workspace.config.slack
+    return mention(actor) if actor in (*slack.custodians, *slack.graders, *slack.developers) else actor
 
 
 def _message(answer: TryAnswer, remark: str) -> Message:
