@@ -80,14 +80,14 @@ def _new_alerts(workspace: Workspace, suite: str) -> tuple[Alert, ...]:
 
 
 def _show(cycle: Cycle, workspace: Workspace) -> None:
+    for notice in cycle.notices:
+        if notice.kind != "unmeasured":  # the status and the error say so
+            say(notice.text)
     for alert in cycle.alerts:
         say(f"{wording.fall(alert)}.", style="bold red")
         for line in wording.alert_lines(alert, cycle.status.timezone):
             say(line)
     if not cycle.alerts:
         say("No new alert.", style="bold")
-    for notice in cycle.notices:
-        if notice.kind != "unmeasured":  # the status and the error say so
-            say(notice.text)
     say()
     status_view.show_suite(cycle.status.model_copy(update={"notices": ()}), workspace.now())

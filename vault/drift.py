@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from datetime import datetime
 from typing import Literal
 
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from heldout.drift.monitor import Monitor
 from heldout.drift.scores import PARTS, Scores
@@ -19,11 +19,7 @@ from vault.records import Kind
 from vault.store import Reading, Vault, Writing
 
 
-class _State(Confidential):
-    model_config = Confidential.model_config | {"frozen": False}
-
-
-class Errand(_State):
+class Errand(BaseModel):
     """A run that nobody waits for at a terminal, so that its fate has to be told."""
 
     reason: Literal["schedule", "newcomer", "asked"]
@@ -31,7 +27,7 @@ class Errand(_State):
     thread: str | None = None  # the post under which to tell it
 
 
-class Watch(_State):
+class Watch(BaseModel):
     """One suite."""
 
     monitored: bool = False
@@ -48,7 +44,7 @@ class Watch(_State):
     digest_at: datetime | None = None
 
 
-class Series(_State):
+class Series(BaseModel):
     """One candidate under one setup. It holds nothing about single cases."""
 
     setup: Setup

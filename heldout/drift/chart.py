@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
@@ -50,10 +51,12 @@ def draw(history: History) -> bytes:
 
 def _panel(panel: Axes, history: History, title: str, places: dict[str, int]) -> None:
     bar, lowest = history.bars[title], history.bars[title]
-    for number, name in enumerate(_candidates(history)):
+    names = _candidates(history)
+    for number, name in enumerate(names):
+        aside = ((number + 0.5) / len(names) - 0.5) * 0.5  # so that equal scores do not hide each other
         points = [point for point in history.points if point.candidate == name and title in point.capabilities]
         for _, series in groupby(points, key=lambda point: point.series):  # the line breaks where the settings changed
-            _line(panel, [(places[point.run], point, point.capabilities[title]) for point in series], number)
+            _line(panel, [(places[point.run] + aside, point, point.capabilities[title]) for point in series], number)
         lowest = min([lowest, *(point.capabilities[title].low for point in points)])
     panel.axhline(bar, color=_GREY, linestyle=(0, (4, 3)), linewidth=1)
     panel.text(
@@ -69,7 +72,7 @@ def _panel(panel: Axes, history: History, title: str, places: dict[str, int]) ->
     panel.tick_params(length=0, labelsize=9, colors=_GREY)
 
 
-def _line(panel: Axes, series: Sequence[tuple[int, Point, Level]], number: int) -> None:
+def _line(panel: Axes, series: Sequence[tuple[float, Point, Level]], number: int) -> None:
     colour, marker = _style(number)
     places, levels = [place for place, _, _ in series], [level for _, _, level in series]
     lows, highs = [level.low for level in levels], [level.high for level in levels]
@@ -99,7 +102,7 @@ def _captions(figure: Figure, history: History, hidden: int) -> None:
         keys.append(Line2D([], [], color=_GREY, marker="o", markerfacecolor="white", linestyle=""))
         names = [*names, "enrolment or recheck"]
     legend = figure.legend(keys, names, loc="outside upper left", ncols=5, frameon=False, fontsize=9)
-    legend.set_title(history.suite, prop={"size": 12, "weight": "bold"})
+    legend.set_title(history.suite, prop=FontProperties(size=12, weight="bold"))
     legend.set_alignment("left")
     for text in (legend.get_title(), *legend.get_texts()):
         text.set_parse_math(False)

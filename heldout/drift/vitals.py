@@ -26,9 +26,12 @@ class Vital(BaseModel):
 
 class Vitals(BaseModel):
     signs: dict[str, Vital] = Field(default_factory=dict)
+    calls: int = 0  # in a run, when the usual values were first taken
 
     def take(self, results: Sequence[Result], *, is_pass: bool) -> list[str]:
         """The shifts that have now lasted, as clauses. Passes come hours apart, so they prove nothing lasting."""
+        if abs(len(results) - self.calls) * 10 > self.calls:  # other cases cost other amounts
+            self.signs, self.calls = {}, len(results)
         shifts = []
         for name, value in _signs(results):
             vital = self.signs.setdefault(name, Vital())

@@ -1,13 +1,18 @@
 """Asking for the enrolment passes and rechecks that are due. A suite has one under way at a time."""
 
+from datetime import timedelta
+
 from heldout.digest import digest
 from heldout.run import Purpose, Run, Setup, Status
 from jobs.drift.observation import watched
 from jobs.planning import begin, plan_run
 from jobs.workspace import Workspace
 from vault import runs
-from vault.drift import Series, Watch, changing_watch, read_series, watch_of
+from vault.drift import Series, Watch, changing_watch, read_series, save_series, watch_of
 from vault.workers import pending_runs
+
+# Taking a pass in sets the time of the next. Should that fail, this keeps passes from being paid for without end.
+_IF_LOST = timedelta(days=1)
 
 
 def pass_id(suite: str, watch: Watch) -> str:
@@ -33,7 +38,7 @@ def due_pass(workspace: Workspace, suite: str, actor: str, worker: str | None = 
     if run and run.status == Status.COMPLETE and run.id not in pending_runs(vault):
         with vault.write() as writing, changing_watch(writing, suite) as stored:  # its follow-up may have failed
             stored.passes += run.id == pass_id(suite, stored)
-        return None
+        return due_pass(workspace, suite, actor, worker)
     if run and run.status == Status.PAUSED and watch.retry_pass:
         with vault.write() as writing, changing_watch(writing, suite) as stored:
             stored.retry_pass = False
@@ -48,5 +53,9 @@ def _begin(workspace: Workspace, suite: str, actor: str, worker: str | None, run
         return None
     planned = plan_run(workspace, suite, actor, purpose=Purpose.MONITOR, candidates=due, run_id=run_id)
     with workspace.vault.write() as writing, changing_watch(writing, suite) as watch:
-        watch.retry_pass = False
+        if not runs.find_run(writing, run_id):  # or another server was first
+            watch.retry_pass = False
+            for name, series in read_series(writing, suite, tuple(due)).items():
+                series.next_pass = now + _IF_LOST
+                save_series(writing, suite, name, series)
         return begin(writing, planned, worker)

@@ -1,7 +1,7 @@
 """A provider changes a model without notice, and the channel hears of it."""
 
 from app.demo.models import degraded_mid, mid
-from app.demo.stage import CUSTODIAN, Stage
+from app.demo.stage import Stage
 from app.terminal import say
 
 
@@ -19,12 +19,12 @@ def play(stage: Stage) -> None:
     suite |= {"candidates": ["mid", "large"] if stage.simulated else ["simulated-mid"], "drift": {"recheck_gap": "0s"}}
     stage.save()
     stage.heldout("watch", "payslips")
+    stage.slack.transcript()  # what was posted so far belongs to other scenes
 
     say("\nThe provider now swaps in a SIMULATED update of mid, which misreads pay slips laid out as a table.")
     stage.server.models["mid"], stage.server.versions["mid"] = degraded_mid, "mid-2"
     stage.heldout("watch", "payslips", quietly=True)
-    alert = stage.slack.wait_for(lambda: [post for post in stage.slack.posts if "Rerun now" in post.buttons])[0]
-    stage.slack.person(CUSTODIAN, "Custodian").click(alert, "Snooze for a week")
+    stage.slack.wait_for(lambda: any("Rerun now" in post.buttons for post in stage.slack.posts))
     stage.show_slack()
     stage.heldout("history", "payslips", "--chart", "payslips.png")
 

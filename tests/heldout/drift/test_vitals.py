@@ -41,3 +41,7 @@ def test_a_slow_afternoon_of_passes_is_not_told():
 
 def test_an_unknown_cost_is_no_saving():
     assert not any(told(*[run(cost=None)] * 4))
+
+
+def test_dearer_cases_joining_the_suite_are_no_shift_in_the_model():
+    assert not any(told(*[run() + run(cost=0.05)] * 4))

@@ -111,6 +111,15 @@ def test_passes_back_off_during_an_outage_which_is_told_once(team):
     assert (kinds(team), alerts(team)) == (["unmeasured"], [])
 
 
+def test_a_pass_that_cannot_be_taken_in_is_not_paid_for_again_at_once(team, monkeypatch):
+    scheduled(team, drift={"recheck_gap": "0s"})
+    monkeypatch.setattr("jobs.drift.observing._follow_pass", lambda *_: 1 / 0)
+    with serving(team) as service:
+        service.at("2027-01-04 06:00")
+        service.after(days=1)
+    assert started(team, Purpose.MONITOR) == ["01-04 06:00", "01-05 06:00"]
+
+
 def test_a_suite_with_no_cases_is_told_once_and_runs_as_soon_as_it_has_some(team):
     scheduled(team, cases=0)
     with serving(team) as service:
