@@ -26,12 +26,12 @@ def show(
     as_json: AsJson = False,
 ) -> None:
     """List who did what, oldest first. `audit verify` checks that the entries are genuine."""
-    from app import home
+    from app import custodian
     from app.terminal import note, print_json, say
     from vault.custody.log import Wanted, entries
 
     wanted = Wanted(actor, action, suite, case, since and since.replace(tzinfo=UTC))
-    found = entries(home.open_workspace().vault, wanted, limit or None)
+    found = entries(custodian.open_vault(), wanted, limit or None)
     if as_json:
         print_json({"entries": [entry.model_dump(mode="json") for entry in found]})
     elif not found:
@@ -56,7 +56,7 @@ def verify(
     Exits 1 if anything was altered or is missing. Only a head that was posted earlier can show that the log's end was
     cut off.
     """
-    from app import home
+    from app import custodian
     from app.terminal import note, print_json, progress, say
     from heldout.errors import VerificationFailed
     from heldout.wording import count, listed
@@ -65,7 +65,7 @@ def verify(
 
     posted = None if head is None else Head.parse(head)
     with progress("Opening records") as advance:
-        found = verifying.verify(home.open_workspace().vault, posted, advance)
+        found = verifying.verify(custodian.open_vault(), posted, advance)
     if as_json:
         print_json(found)
     elif found.ok:

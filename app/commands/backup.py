@@ -1,9 +1,10 @@
 """`heldout backup` and `heldout restore`."""
 
 import sys
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import Annotated
+from typing import IO, Annotated
 
 import typer
 
@@ -24,17 +25,17 @@ def backup(
 
     The service may keep running. The file holds neither the keyring nor heldout.yaml.
     """
-    from app import home
+    from app import custodian, home
     from app.terminal import note, print_json, say, warn
     from vault.custody.backups import back_up
     from vault.files import refuse_existing, writing_whole
 
-    vault, streaming = home.open_workspace().vault, file == _STREAM
+    vault, streaming = custodian.open_vault(), file == _STREAM
     if not streaming:
         refuse_existing(file)
     elif as_json or sys.stdout.isatty():
         raise BadInput("With -, the backup itself goes to standard output. Redirect it, and leave out --json.")
-    with nullcontext(sys.stdout.buffer) if streaming else writing_whole(file) as output:
+    with _standard_output() if streaming else writing_whole(file) as output:
         header = back_up(vault, output, home.actor())
     if as_json:
         print_json({"file": str(file), "bytes": file.stat().st_size, "epochs": list(header.epochs)})
@@ -86,3 +87,12 @@ def restore(
         if done.erased or done.retired:
             say(f"Then erased {count(done.erased, 'case')} and retired {done.retired:,}, as had been done since.")
     warn("Tokens and tries are as they were then. Revoke again any token that was revoked since.")
+
+
+@contextmanager
+def _standard_output() -> Iterator[IO[bytes]]:
+    try:
+        with open(sys.stdout.fileno(), "wb", closefd=False) as output:
+            yield output
+    except OSError as error:
+        raise BadInput(f"The backup is incomplete: {error.strerror}. Discard it, and check where it goes.") from None

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.custody_options import RecoveryKeyFile, Sure, confirm, passphrase
+from app.custody_options import RecoveryKeyFile, Sure
 from app.options import AsJson
 from heldout.errors import BadInput
 
@@ -24,12 +24,12 @@ KeyFile = Annotated[Path, typer.Argument(metavar="FILE", help="A recovery key th
 @keys.command()
 def status(as_json: AsJson = False) -> None:
     """Show each epoch's key, what needs it, and who can recover the keyring."""
-    from app import home
+    from app import custodian
     from app.terminal import print_json, say, show_table
     from heldout.wording import listed
     from vault.custody import rotation
 
-    found = rotation.status(home.open_workspace().vault)
+    found = rotation.status(custodian.open_vault())
     if as_json:
         print_json(found)
     else:
@@ -56,12 +56,12 @@ def rotate(
     The service may keep running. If it is interrupted, run it again. The old key stays, for backups, until
     `keys destroy`.
     """
-    from app import home
+    from app import custodian, home
     from app.terminal import print_json, progress, say
     from heldout.wording import count
     from vault.custody import rotation
 
-    vault, key, moved = home.open_workspace().vault, _unlock(recovery_key) if recovery_key else None, 0
+    vault, key, moved = custodian.open_vault(), _unlock(recovery_key) if recovery_key else None, 0
     rotation.add_epoch(vault, home.actor(), key)
     if not prepare:
         with progress("Encrypting again") as advance:
@@ -87,13 +87,15 @@ def destroy(
     yes: Sure = False,
 ) -> None:
     """Remove an old key from the keyring, so that nothing made under it can be read."""
-    from app import home
+    from app import custodian, home
     from app.terminal import note, say
     from vault.custody import rotation
 
-    vault = home.open_workspace().vault
+    vault = custodian.open_vault()
     rotation.refuse_if_needed(rotation.status(vault), epoch, backups_gone=backups_gone)
-    confirm(f"Make every backup, and every envelope not yet received, of epoch {epoch} unreadable?", already=yes)
+    custodian.confirm(
+        f"Make every backup, and every envelope not yet received, of epoch {epoch} unreadable?", already=yes
+    )
     key = _unlock(recovery_key) if recovery_key else None
     rotation.destroy(vault, epoch, home.actor(), key, backups_gone=backups_gone)
     say(f"Destroyed the key of epoch {epoch}.")
@@ -108,14 +110,14 @@ def enrol(
     folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="Where to write it, such as a USB stick.")],
 ) -> None:
     """Make an offline recovery key under a passphrase, and try a recovery with it."""
-    from app import home
+    from app import custodian, home
     from app.terminal import say
     from vault.custody import recovery, rotation
     from vault.files import refuse_existing
 
-    vault = home.open_workspace().vault
+    vault = custodian.open_vault()
     refuse_existing(recovery.key_path(folder, holder))
-    typed = passphrase("New passphrase"), passphrase("Again, for the trial recovery")
+    typed = custodian.passphrase("New passphrase"), custodian.passphrase("Again, for the trial recovery")
     key = recovery.enrol(vault, holder, folder, *typed, home.actor())
     say(f"Enrolled {holder}. Keep {key.path} offline, and apart from backups.")
     _after_sealing(key)
@@ -125,11 +127,11 @@ def enrol(
 @keys.command()
 def remove(holder: Holder) -> None:
     """Stop sealing the keyring to a recovery key."""
-    from app import home
+    from app import custodian, home
     from app.terminal import note, say
     from vault.custody import recovery
 
-    recovery.remove(home.open_workspace().vault, holder, home.actor())
+    recovery.remove(custodian.open_vault(), holder, home.actor())
     say(f"Removed {holder}'s recovery key.")
     note("It still opens every keyring that was sealed before now. Run `heldout keys rotate`.")
 
@@ -137,10 +139,10 @@ def remove(holder: Holder) -> None:
 @keys.command()
 def reseal(file: KeyFile) -> None:
     """Write today's sealed keyring beside a recovery key, and try a recovery from it."""
-    from app import home
+    from app import custodian, home
     from vault.custody import recovery
 
-    vault, key = home.open_workspace().vault, _unlock(file)
+    vault, key = custodian.open_vault(), _unlock(file)
     recovery.reseal(vault, key, home.actor())
     _after_sealing(key)
 
@@ -177,9 +179,10 @@ def recover(
 
 
 def _unlock(path: Path) -> "RecoveryKey":
+    from app import custodian
     from vault.custody.recovery import RecoveryKey
 
-    return RecoveryKey.unlock(path, passphrase(f"Passphrase for {path.name}"))
+    return RecoveryKey.unlock(path, custodian.passphrase(f"Passphrase for {path.name}"))
 
 
 def _after_sealing(key: "RecoveryKey") -> None:

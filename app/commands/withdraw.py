@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.custody_options import CaseIds, Matters, Reason, Sure, confirm
+from app.custody_options import CaseIds, Matters, Reason, Sure
 from app.options import AsJson, SuiteName
 from heldout.errors import BadInput
 
@@ -29,7 +29,7 @@ def retire(
 
     Each takes its whole matter along, and any near-duplicate. Once a score is out, at least five go at a time.
     """
-    from app import home
+    from app import custodian, home
     from app.terminal import note, print_json, say
     from heldout.wording import count
     from vault.custody import reasons, retiring
@@ -43,7 +43,7 @@ def retire(
     what = f"{count(len(ids), 'case')} from {count(plan.matters, 'matter')} of {suite_name}"
     if plan.near_duplicates:
         note(f"That includes {count(plan.near_duplicates, 'case')} from matters that closely resemble those named.")
-    confirm(f"Let prompt developers read {what}, with their outputs?", already=yes)
+    custodian.confirm(f"Let prompt developers read {what}, with their outputs?", already=yes)
     retiring.retire(workspace.vault, plan.withdrawal, home.actor(), reason)
     _recount_disputes(workspace, suite_name)
     if as_json:
@@ -71,7 +71,7 @@ def erase(
 
     Outputs, scores, grades and waiting contributions go too. A tombstone remains, and a restore erases it again.
     """
-    from app import home
+    from app import custodian, home
     from app.terminal import print_json, say, warn
     from heldout.wording import count, listed
     from vault.custody import erasing, reasons
@@ -84,7 +84,7 @@ def erase(
         workspace.vault, suite_name, cases or (), matters or (), whole=whole_matter, may_return=may_return
     )
     waiting = f" and {count(plan.contributed, 'contributed case')} not yet accepted" if plan.contributed else ""
-    confirm(f"Erase {count(len(plan.withdrawal.case_ids), 'case')} of {suite_name}{waiting}?", already=yes)
+    custodian.confirm(f"Erase {count(len(plan.withdrawal.case_ids), 'case')} of {suite_name}{waiting}?", already=yes)
     erased = erasing.erase(workspace.vault, plan.withdrawal, home.actor(), reason)
     _recount_disputes(workspace, suite_name)
     if as_json:

@@ -87,6 +87,8 @@ def enrol(vault: Vault, holder: str, folder: Path, passphrase: str, retyped: str
     files.refuse_existing(path)
     if len(passphrase) < SHORTEST_PASSPHRASE:
         raise BadInput(f"A passphrase needs at least {SHORTEST_PASSPHRASE} characters. Use several unrelated words.")
+    if retyped != passphrase:
+        raise BadInput("The two passphrases differ, so nothing was enrolled. Try again.")
     try:
         _write_key(path, vault.cipher.keyring, holder, passphrase)
         key = RecoveryKey.unlock(path, retyped)

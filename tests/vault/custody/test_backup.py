@@ -2,13 +2,14 @@
 
 import io
 import json
+import subprocess
 
 import pytest
 
 from heldout.errors import HeldoutError
 from tests.support.custody import execute, exported, fails, in_matters, problems, sides, succeeds
 from tests.support.databases import needs_postgres, needs_sqlite
-from tests.support.team import adder, sums
+from tests.support.team import PROGRAM, adder, sums
 from vault import outbox, workers
 from vault.custody import archive, backups, heads
 from vault.keyring import Keyring
@@ -150,3 +151,12 @@ def test_a_backup_is_of_one_moment_though_writes_go_on(team, monkeypatch):
 def test_a_backup_overwrites_nothing(backed_up):
     fails(backed_up.heldout("backup", "heldout.keyring"), 2, "exists already")
     assert problems(backed_up) == []
+
+
+def test_a_backup_can_be_piped_and_needs_no_configuration(team, monkeypatch):
+    team.suite(cases=sums(2))
+    (team.home / "heldout.yaml").unlink()
+    piped = subprocess.run([PROGRAM, "backup", "-"], capture_output=True, check=True).stdout
+    monkeypatch.setenv("HELDOUT_DATABASE_URL", "sqlite:///other.db")
+    subprocess.run([PROGRAM, "restore", "-"], input=piped, capture_output=True, check=True)
+    assert succeeds(team.heldout("audit", "verify", "--json")).json["records"] == 6

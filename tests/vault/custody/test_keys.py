@@ -167,15 +167,27 @@ def test_either_holder_recovers_on_an_empty_host_after_a_rotation_that_one_atten
         assert (exported(stocked), problems(stocked)) == (before, [])
 
 
-def test_enrolling_finishes_only_after_a_trial_with_the_retyped_passphrase(stocked, monkeypatch):
-    with pytest.raises(BadInput, match="does not open"):
+def test_enrolling_needs_a_plain_name_and_a_long_passphrase_typed_twice(stocked, monkeypatch):
+    with pytest.raises(BadInput, match="differ"):
         recovery.enrol(stocked.vault, "ana", stocked.home / "usb", PASSPHRASE, PASSPHRASE + "s", "U1")
     fails(stocked.heldout("keys", "enrol", "../ana", "usb"), 2, "one word")
     monkeypatch.setenv("HELDOUT_PASSPHRASE", "short")
     fails(stocked.heldout("keys", "enrol", "ana", "usb"), 2, "at least 12")
     monkeypatch.delenv("HELDOUT_PASSPHRASE")
     fails(stocked.heldout("keys", "enrol", "ana", "usb"), 2, "HELDOUT_PASSPHRASE")
-    assert (status(stocked)["recovery_keys"], list((stocked.home / "usb").iterdir())) == ([], [])
+    assert (status(stocked)["recovery_keys"], list(stocked.home.glob("usb/*"))) == ([], [])
+
+
+def test_a_key_whose_trial_fails_is_not_enrolled(stocked):
+    (stocked.home / "usb" / "keyring.sealed").mkdir(parents=True)
+    fails(stocked.heldout("keys", "enrol", "ana", "usb"), 2, "sealed keyring")
+    assert (status(stocked)["recovery_keys"], list(stocked.home.glob("usb/ana*"))) == ([], [])
+
+
+def test_a_wrong_passphrase_recovers_nothing(stocked, monkeypatch):
+    succeeds(stocked.heldout("keys", "enrol", "ana", "usb"))
+    monkeypatch.setenv("HELDOUT_PASSPHRASE", PASSPHRASE.upper())
+    fails(stocked.heldout("keys", "recover", ANA, "--trial"), 2, "does not open")
 
 
 def test_a_removed_holder_gets_no_later_keyring(stocked):
