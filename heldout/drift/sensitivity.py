@@ -17,5 +17,6 @@ def noise(baseline: Mapping[str, Sequence[float]]) -> float | None:
 def detectable_drop(variance: float, cases: int, repeats: int, smallest_drop: float) -> float:
     """The drop that is caught within two runs about nine times in ten. benchmarks/drift.py checks the multipliers."""
     error = sqrt(variance / cases / repeats)
-    drop = max(2.7 * error, smallest_drop + 1.5 * error, 2 / cases + error)
+    fewest_cases = 2 if repeats == 1 else 1  # one lost answer does not pass the screen
+    drop = max(2.7 * error, smallest_drop + 1.5 * error, fewest_cases / cases + error)
     return min(1.0, ceil(round(drop * 100, 6)) / 100)

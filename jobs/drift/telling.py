@@ -31,7 +31,7 @@ class Teller:
     watch: Watch
 
     def alert(self, alert: Alert) -> None:
-        log.warning("Drift alert: suite=%s candidate=%s alert=%s", self.suite, alert.candidate, alert.id)
+        log.info("Drift alert: suite=%s candidate=%s alert=%s", self.suite, alert.candidate, alert.id)
         outbox.queue(self.writing, alert.id, ALERT, alert)
 
     def notice(self, kind: NoticeKind, text: str, candidate: str | None = None, thread: str | None = None) -> Notice:
@@ -51,7 +51,7 @@ class Teller:
         if said := self.watch.troubles.get(subject):
             self.watch.troubles[subject] = said.model_copy(update={"text": text})
         else:
-            log.warning("Could not measure: suite=%s subject=%s", self.suite, subject)
+            log.info("Could not measure: suite=%s subject=%s", self.suite, subject)
             self.watch.troubles[subject] = self.notice("unmeasured", text, candidate)
 
     def trouble_over(self, subject: str) -> None:

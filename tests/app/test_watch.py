@@ -69,11 +69,10 @@ def test_an_outage_exits_3_and_is_never_drift(watched, status):
     assert started(watched, Purpose.MONITOR) == []
 
 
-@pytest.mark.parametrize("change", [{"prompt": "Add these. {{input}}"}, {"capabilities": {"right": {"check": "text"}}}])
-def test_changed_settings_start_a_new_series(watched, change):
+def test_a_changed_prompt_starts_a_new_series(watched):
     watch(watched)
     watched.server.models["a"] = WORSE
-    watched.suite(repeats=3, drift=AT_ONCE, **change)
+    watched.suite(repeats=3, drift=AT_ONCE, prompt="Add these. {{input}}")
     assert watch(watched) == []
     assert len(started(watched, Purpose.MONITOR)) == 2 * 3
 

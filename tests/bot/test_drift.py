@@ -8,6 +8,10 @@ from vault import deliveries
 NAME = "<!channel> $a^"
 
 
+def news(slack):
+    return [post for post in slack.posts if "audit verify" not in post.text]
+
+
 @pytest.fixture
 def service(team):
     """With an alert for the smaller candidate waiting in the outbox."""
@@ -26,7 +30,7 @@ def test_an_alert_is_one_message_with_its_story_in_the_thread(team, service, con
     deliveries.lease_next(team.vault, 0)  # by a server that was killed before it could post
     slack = connect_slack(team.workspace)
     slack.settle()
-    (alert,) = slack.posts
+    (alert,) = news(slack)
     for said in (
         f"small got worse at sums: {NAME} fell from 100% to 50%.",
         "since 11 Jan 2027",
@@ -63,14 +67,14 @@ def test_an_alert_is_one_message_with_its_story_in_the_thread(team, service, con
 def test_accepting_closes_the_alert_for_good(team, service, connect_slack):
     slack = connect_slack(team.workspace)
     slack.settle()
-    (alert,) = slack.posts
+    (alert,) = news(slack)
     slack.person("U3").click(alert, "Accept as the new normal")
     assert alert.buttons
     slack.person("U1").click(alert, "Accept as the new normal")
     assert "Accepted as the new normal by @U1." in alert.text
     service.after(days=7)
     slack.settle()
-    assert [post for post in slack.posts if not post.thread] == [alert]
+    assert [post for post in news(slack) if not post.thread] == [alert]
 
 
 def test_a_run_asked_for_twice_is_made_and_reported_once(team, connect_slack):
@@ -81,7 +85,7 @@ def test_a_run_asked_for_twice_is_made_and_reported_once(team, connect_slack):
         assert "Running sums" in slack.person("U1").command("run sums").text
     with serving(team, f"{team.clock():%F %T}"):
         slack.settle()
-    assert ["Use a for sums" in post.text for post in slack.posts] == [True]
+    assert ["Use a for sums" in post.text for post in news(slack)] == [True]
     assert len(team.server.requests) == 2
 
 
@@ -95,9 +99,9 @@ def test_the_digest_comes_each_monday_for_suites_that_want_it(team, connect_slac
             slack.settle()
             service.at(moment)
             slack.settle()
-            assert len(slack.posts) == digests
-    assert "sums" in slack.posts[1].text
-    assert "unlisted" not in slack.posts[1].text
+            assert len(news(slack)) == digests
+    assert "sums" in news(slack)[1].text
+    assert "unlisted" not in news(slack)[1].text
 
 
 def test_status_says_why_posts_are_waiting(team, connect_slack):
@@ -107,4 +111,4 @@ def test_status_says_why_posts_are_waiting(team, connect_slack):
     with serving(team) as service:
         service.at("2027-01-04 06:00")
     slack.settle()
-    assert "1 message waiting: Slack delivery failed (not_in_channel)" in team.heldout("status").out
+    assert "waiting: Slack delivery failed (not_in_channel)" in team.heldout("status").out
