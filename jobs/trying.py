@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from statistics import fmean
 
 from heldout.case import Side
 from heldout.config import Suite
@@ -10,7 +9,6 @@ from heldout.digest import digest
 from heldout.errors import BadInput, CouldNotMeasure
 from heldout.run import Purpose, Run, Status
 from heldout.tries import Finding, TryAnswer, prompt_digests
-from heldout.verdict import CandidateVerdict
 from jobs.planning import Planned, begin, plan_run
 from jobs.proposal import Proposal, callable_model
 from jobs.workspace import Workspace
@@ -115,18 +113,13 @@ def _terms(workspace: Workspace, run: Run, candidate: str) -> str:
 
 
 def _default_candidate(workspace: Workspace, suite_name: str) -> str:
-    """The pick, or else the best of those measured, or else the first."""
+    """The pick, or else the nearest to meeting the bars, or else the first."""
     config = workspace.config
     names = [name for name in config.suite(suite_name).candidates if not config.model(name).imported]
     if not names:
         raise BadInput(f"{suite_name} has no model to call. Name one with --candidate.")
     found = verdict(workspace.vault, config, suite_name)
-    scores = {one.name: _mean_score(one) for one in found.candidates}
-    return found.pick if found.pick in names else max(names, key=lambda name: scores.get(name, 0))
-
-
-def _mean_score(candidate: CandidateVerdict) -> float:
-    return fmean(figures.score or 0 for figures in candidate.capabilities.values())
+    return next(name for name in (found.pick, found.nearest, *names) if name and name in names)
 
 
 def _standing_prompt(workspace: Workspace, suite_name: str, ration: Ration) -> Suite:

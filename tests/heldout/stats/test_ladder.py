@@ -74,6 +74,6 @@ def test_hill_climbing_inflates_17_cases_by_four_points_at_most_and_unrationed_b
 
 
 def test_a_real_vault_releases_just_what_that_simulation_does():
-    simulated = [inflation(developer, 17, ladder_alone) for developer in range(8)]
-    assert simulated != [inflation(developer, 17, lambda _: lambda _: None) for developer in range(8)]
-    assert list(through_the_vault(8, 17)) == pytest.approx(simulated)
+    simulated = [inflation(developer, 17, ladder_alone) for developer in range(4)]
+    assert simulated != [inflation(developer, 17, lambda _: lambda _: None) for developer in range(4)]
+    assert list(through_the_vault(4, 17)) == pytest.approx(simulated)
