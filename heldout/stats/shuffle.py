@@ -7,10 +7,11 @@ every total that shuffling within cases could give. The old scores' own uncertai
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from math import comb, gcd
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
+if TYPE_CHECKING:  # `which` reads the monitor's state, and need not wait for numpy
+    import numpy as np
+    from numpy.typing import NDArray
 
 ByCase = Mapping[str, Sequence[float]]
 _Tally = tuple[tuple[int, int], ...]  # each step that occurs, lowest first, and how often
@@ -40,7 +41,7 @@ class Chance(NamedTuple):
 
 class _Spread(NamedTuple):
     least: int
-    odds: NDArray[np.float64]  # of the least total, of the next, and so on
+    odds: "NDArray[np.float64]"  # of the least total, of the next, and so on
 
 
 def shift(old: ByCase, new: ByCase) -> Shift:
@@ -76,6 +77,8 @@ def _tally(scores: tuple[float, ...]) -> _Tally:
 @lru_cache(maxsize=2048)
 def _draws(tally: _Tally, drawn: int, unit: int) -> _Spread:
     """The total of so many draws without replacement, found by counting subsets."""
+    import numpy as np
+
     width = tally[-1][0] // unit * drawn + 1
     subsets = np.zeros((drawn + 1, width))  # by size and total
     subsets[0, 0] = 1
@@ -89,6 +92,8 @@ def _draws(tally: _Tally, drawn: int, unit: int) -> _Spread:
 
 def _sum_of(spreads: Sequence[_Spread]) -> _Spread:
     """By halves, with the far tails cut off, so that thousands of cases stay quick."""
+    import numpy as np
+
     if len(spreads) == 1:
         return spreads[0]
     left, right = _sum_of(spreads[: len(spreads) // 2]), _sum_of(spreads[len(spreads) // 2 :])
