@@ -9,13 +9,13 @@ from contextlib import contextmanager
 from app.terminal import note, print_json, progress, say, show_table, warn
 from app.verdict_view import show_verdict
 from heldout import checks
-from heldout.errors import BadInput, CouldNotMeasure, Refused
+from heldout.errors import CouldNotMeasure, Refused
 from heldout.run import Run, Status
 from heldout.verdict import Verdict
 from heldout.wording import count, money
+from jobs import proposal
 from jobs.engine import Engine
 from jobs.estimate import estimate
-from jobs.obstacles import obstacles
 from jobs.planning import Planned, resume_or_request
 from jobs.workspace import Workspace
 from vault import runs
@@ -23,8 +23,7 @@ from vault.verdicts import verdict
 
 
 def refuse_obstacles(workspace: Workspace, planned: Planned) -> None:
-    if blocked := obstacles(workspace, *planned):
-        raise BadInput(f"Nothing was run: {'. Also, '.join(dict.fromkeys(blocked.values()))}.")
+    proposal.refuse_obstacles(workspace, planned)
     for warning in checks.warnings(planned.run.definition, workspace.config):
         warn(warning)
 

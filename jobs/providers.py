@@ -27,6 +27,11 @@ warnings.filterwarnings("ignore", message="Pydantic serializer warnings")
 gc.freeze()
 gc.set_threshold(20_000, 20, 50)
 
+# For a model that it lacks, or that costs nothing, litellm spends a third of each call searching its table again.
+# This row ends the search. The cost that it yields is never used.
+_STAND_IN_ROW = {"litellm_provider": "openai", "mode": "chat", "input_cost_per_token": 1, "output_cost_per_token": 1}
+_unlisted: set[str] = set()
+
 
 async def complete(model: Model, messages: list[ChatMessage], api_key: str | None) -> Reply:
     known_to_litellm(model.model)
@@ -56,12 +61,13 @@ async def complete(model: Model, messages: list[ChatMessage], api_key: str | Non
 def known_to_litellm(name: str) -> dict[str, Any]:
     """What litellm's own table says of a model; nothing for one that it lacks."""
     bare, provider = _route(name) or (name, "")
-    listed = litellm.model_cost.get(name) or litellm.model_cost.get(bare)
+    listed = next(
+        (litellm.model_cost[key] for key in (name, bare) if key in litellm.model_cost.keys() - _unlisted), None
+    )
     if not listed and provider == "openai":
-        # litellm searches its whole table on every call to a model that it lacks.
-        blank = {"litellm_provider": provider, "mode": "chat", "input_cost_per_token": 0, "output_cost_per_token": 0}
-        litellm.model_cost.setdefault(name, {**blank, "heldout_placeholder": True})
-    return {} if not listed or listed.get("heldout_placeholder") else dict(listed)
+        litellm.model_cost[name] = dict(_STAND_IN_ROW)
+        _unlisted.add(name)
+    return dict(listed or {})
 
 
 def is_routable(name: str) -> bool:
@@ -116,7 +122,8 @@ def _request_seconds(timings: dict[str, Any]) -> float | None:
 def _cost(model: Model, response: Any, usage: Any) -> float | None:
     price = model.price
     if price is None:
-        return (usage and response._hidden_params.get("response_cost")) or None  # litellm's zero means "not known"
+        priced = usage is not None and model.model not in _unlisted
+        return (priced and response._hidden_params.get("response_cost")) or None  # litellm's zero means "not known"
     if usage is None:
         return None if price.input or price.output else 0.0
     cached = getattr(usage.prompt_tokens_details, "cached_tokens", None) or 0
