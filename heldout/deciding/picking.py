@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from math import inf
 
 from heldout.case import Side
-from heldout.config import Config
+from heldout.config import Config, Suite
 from heldout.config.deciding import Slices
 from heldout.deciding.comparing import compare, rank_reversals
 from heldout.deciding.figures import candidate_verdict
@@ -14,6 +14,7 @@ from heldout.deciding.slices import Group, open_groups, score_slices, sealed_gro
 from heldout.deciding.spread import flips
 from heldout.evidence import Evidence
 from heldout.verdict import CandidateVerdict, Standing, Verdict
+from heldout.wording import count
 
 
 def decide(
@@ -53,7 +54,9 @@ def decide(
         slices=tuple(slices.values()),
         losses=losses(slices, measured, pick, evidence),
         flips=tuple(flips(measured, evidence, side)),
-        notes=tuple(_unsliced(suite.slices, list(slices), side)) if measured else (),
+        notes=(*_unsliced(suite.slices, list(slices), side), *_unapproved(leader, suite, evidence, side))
+        if leader
+        else (),
         rank_reversals=tuple(rank_reversals(measured, evidence, side)),
     )
 
@@ -75,6 +78,13 @@ def _unsliced(settings: Slices, groups: Sequence[Group], side: Side) -> Iterator
             f"Sealed cases cannot be sliced by {settings.by}: a slice needs {settings.min_matters} matters "
             "that are alike in it, and must not cut across slices already released."
         )
+
+
+def _unapproved(leader: CandidateVerdict, suite: Suite, evidence: Evidence, side: Side) -> Iterator[str]:
+    by_rubric = (title for title, capability in suite.capabilities.items() if capability.check in ("rubric", "auto"))
+    scored = set[str]().union(*(evidence.case_means(leader.name, title, side) for title in by_rubric))
+    if drafted := sum(evidence.cases[case_id].model_labelled for case_id in scored):
+        yield f"Model-labelled: the rubric of {count(drafted, f'{side} case')} has points that no person has approved."
 
 
 def _all_sized(candidates: Sequence[CandidateVerdict]) -> bool:

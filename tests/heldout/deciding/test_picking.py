@@ -152,3 +152,10 @@ def test_a_verdict_survives_being_stored():
     field = Field(20, 10, each=lambda n: {"tags": (f"area:{n % 2}",)}, ceilings={"latency": "1500ms"})
     verdict = field.model("a", right=passes(17, 30)).model("b").again("b", wording=1).verdict()
     assert Verdict.model_validate_json(verdict.model_dump_json()) == verdict
+
+
+@pytest.mark.parametrize(("check", "is_said"), [("auto", True), ("text", False)])
+def test_it_says_when_scores_rest_on_rubrics_that_a_model_drafted(check, is_said):
+    capabilities = {"right": {"check": check}}
+    field = Field(20, open=5, each=lambda n: {"model_labelled": n >= 17}, capabilities=capabilities).model("mid")
+    assert ("Model-labelled: the rubric of 3 sealed cases" in field.said()) == is_said
