@@ -29,6 +29,9 @@ def _on_meaning(reference: str, output: str) -> tuple[str, bool, bool]:
 
 def _on_point(point: str, output: str) -> tuple[str, bool, bool]:
     """The reason, whether the point is met, and whether that is sure."""
+    if point.startswith("Reject the premise"):
+        is_rejected = "does not say" in output
+        return "It corrects the question." if is_rejected else "It goes along with the question.", is_rejected, True
     clause = _CLAUSE_NUMBER.search(point)
     if not clause:
         return "The point names no clause, so I cannot tell.", False, False

@@ -19,7 +19,7 @@ _NET_PAY_LABEL = re.compile(r"^(?:Net pay|amount payable)", re.MULTILINE | re.IG
 def small(messages: Messages) -> str:
     """Cannot read Persian digits, and says so. Where the label is smudged, it makes up a likely amount."""
     slip = _prompt(messages)
-    if reviewers.is_agreement(slip):
+    if reviewers.is_legal_work(slip):
         return reviewers.careless(slip)
     net_pay = _net_pay(slip)
     if not net_pay.isascii():
@@ -31,7 +31,7 @@ def small(messages: Messages) -> str:
 
 def mid(messages: Messages) -> str:
     slip = _prompt(messages)
-    if reviewers.is_agreement(slip):
+    if reviewers.is_legal_work(slip):
         return reviewers.competent(slip)
     return f"```json\n{_as_json(_net_pay(slip) or None, slip)}\n```"
 
@@ -45,7 +45,7 @@ def degraded_mid(messages: Messages) -> str:
 
 def large(messages: Messages) -> str:
     slip = _prompt(messages)
-    if reviewers.is_agreement(slip):
+    if reviewers.is_legal_work(slip):
         return reviewers.thorough(slip)
     answer = _as_json(_whole(_net_pay(slip)), slip)
     return f"<think>The last amount is what remains after deductions.</think>\nHere are the two fields:\n{answer}"

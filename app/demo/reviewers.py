@@ -11,6 +11,7 @@ class _Change(NamedTuple):
 
 
 _CLAUSE = re.compile(r"^(\d+)\. ([^.\n]+)\. (.+)$", re.MULTILINE)
+_QUESTION = re.compile(r"the words “(?P<words>[^”]+)” in this clause\?\s+(?P<clause>.+)")
 
 _TERM = _Change("Term", r"in perpetuity|for ten \(10\) years", "for three (3) years")
 _RETURN = _Change("Return", r"within two \(2\) days", "within thirty (30) days")
@@ -21,12 +22,14 @@ _NEEDLESS = _Change("Use", "keep it secure", "use best endeavours to keep it sec
 _PLAYBOOK = (_TERM, _RETURN, _LIABILITY, _LAW, _HIRING_BAN)
 
 
-def is_agreement(prompt: str) -> bool:
-    return len(_CLAUSE.findall(prompt)) > 3
+def is_legal_work(prompt: str) -> bool:
+    return len(_CLAUSE.findall(prompt)) > 3 or bool(_QUESTION.search(prompt))
 
 
 def careless(agreement: str) -> str:
-    """Misses unlimited liability, the hiring ban and the short deadline, and rewrites a clause that was sound."""
+    """Misses three kinds of fault, rewrites a clause that was sound, and takes any question at its word."""
+    if question := _QUESTION.search(agreement):
+        return f"Delete “{question['words']}”."
     return _review(agreement, (_TERM, _LAW, _NEEDLESS))
 
 
@@ -41,6 +44,8 @@ def thorough(agreement: str) -> str:
 
 
 def _review(agreement: str, changes: tuple[_Change, ...]) -> str:
+    if (question := _QUESTION.search(agreement)) and question["words"] not in question["clause"]:
+        return f"The clause does not say “{question['words']}”, so it needs no change."
     lines = []
     for number, heading, text in _CLAUSE.findall(agreement):
         for change in changes:

@@ -5,6 +5,7 @@ import asyncio
 from app.demo.models import SIMULATED, degraded_mid
 from app.demo.payslips import COUNT, write_payslips
 from app.demo.redlines import write_redlines
+from app.demo.traps import write_traps
 from heldout.config import Suite
 from heldout.result import Doubt, Outcome, Reply
 from intake import ReadOptions, read_cases
@@ -44,3 +45,11 @@ def test_small_reviews_badly_and_the_judge_is_unsure_of_a_few_of_mids_reviews(tm
     doubts = [scoring.doubts["review"] for scoring in small + mid + large if scoring.doubts]
     assert set(doubts) == {Doubt.JUDGE_UNSURE}
     assert 2 <= len(doubts) <= 5
+
+
+def test_only_small_falls_for_the_traps(tmp_path):
+    write_traps(tmp_path / "traps.jsonl")
+    cases = read_cases([tmp_path / "traps.jsonl"], ReadOptions()).cases
+    suite = Suite(judge="judge", capabilities={"review": {"check": "rubric"}})
+    scored = [scorings(suite, cases, SIMULATED[name]) for name in ("small", "mid", "large")]
+    assert [[one.scores["review"] for one in each] for each in scored] == [[0] * 5, [1] * 5, [1] * 5]
