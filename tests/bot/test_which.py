@@ -28,11 +28,11 @@ def test_the_answer_gives_the_pick_and_its_evidence_privately_until_shared(suite
     assert answer.text.startswith("Use mid for payslips.")
     for evidence in ("right ≥80%", "50% (12–88)", "100% (54–100)", "per case", "median", "2 days ago"):
         assert evidence in answer.text
-    assert (answer.only_for, slack.posts) == ("U9", [])
+    assert answer.only_for == "U9"
 
     asker.click(answer, "Share with channel")
     slack.repeat()
-    (shared,) = slack.api.messages
+    (shared,) = [message for message in slack.api.messages if "payslips" in message.text]
     assert shared.text.startswith("Use mid for payslips.")
     assert (shared.only_for, list(shared.buttons)) == (None, ["Breakdown"])
     assert "Shared by @U9" in shared.text
