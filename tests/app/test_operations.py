@@ -9,11 +9,14 @@ import sys
 import urllib.error
 import urllib.request
 from contextlib import closing
+from pathlib import Path
 
 import pytest
+import typer
 from aiohttp import web
 from sqlalchemy import text
 
+from app.cli import cli
 from app.demo.slack import SlackStandIn
 from app.demo.slack_loop import Loopback
 from app.monitoring import monitored_app
@@ -168,3 +171,10 @@ def test_doctor_goes_on_past_a_broken_configuration(team):
     ran = team.heldout("doctor", "--json")
     assert fixes(ran) == {"Configuration": "Did you mean 'models'?"}
     assert [check["subject"] for check in ran.json["checks"]] == ["Configuration", "Keyring", "Database", "Recovery"]
+
+
+def test_help_and_the_manual_list_every_command(heldout):
+    commands = set(typer.main.get_command(cli).commands)
+    manual = (Path(__file__).parents[2] / "docs" / "commands.md").read_text()
+    assert set(re.findall(r"(?m)^  ([a-z]+)  ", heldout("--help").out)) == commands
+    assert {command for command in commands if f"`{command}`" not in manual} == set()
