@@ -67,7 +67,7 @@ def headline(answer: TryAnswer) -> str:
         Finding.RUNNING: f"Trying the prompt {where}.",
         Finding.PAUSED: f"The try {where} is paused, perhaps at a spending cap. Send the same prompt to go on, free.",
         Finding.UNMEASURED: (
-            f"The try {where} could not be measured. Ask a custodian to check the model, "
+            f"The try {where} could not be measured. Have a custodian run `heldout doctor`, "
             "then send the same prompt again, which is free."
         ),
     }[answer.outcome]
@@ -76,7 +76,7 @@ def headline(answer: TryAnswer) -> str:
 def footnotes(answer: TryAnswer) -> list[str]:
     notes = []
     if answer.repeated and answer.outcome in (Finding.BETTER, Finding.NOT_CLEARLY_BETTER):
-        notes.append(f"This is the answer stored on {answer.asked_at:%Y-%m-%d}, so nothing was spent.")
+        notes.append(f"This prompt was already tried on {answer.asked_at:%F}, so nothing was spent.")
     if answer.author_has_seen:
         notes.append(f"Its author had seen {count(answer.author_has_seen, 'sealed case')}, so it was not tried blind.")
     if answer.outcome == Finding.BETTER:

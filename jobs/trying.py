@@ -10,7 +10,7 @@ from heldout.errors import BadInput, CouldNotMeasure
 from heldout.run import Purpose, Run, Status
 from heldout.tries import Finding, TryAnswer, prompt_digests
 from jobs.planning import Planned, begin, plan_run
-from jobs.proposal import Proposal, callable_model
+from jobs.proposal import Proposal, callable_model, refuse_obstacles
 from jobs.workspace import Workspace
 from vault import runs, tries
 from vault.exposures import Viewer, seen_by
@@ -30,6 +30,22 @@ class PlannedTry:
     @property
     def candidate(self) -> str:
         return next(iter(self.own.run.setups))
+
+
+def ask_for_try(
+    workspace: Workspace,
+    suite_name: str,
+    actor: str,
+    proposal: Proposal,
+    candidate: str | None,
+    *,
+    tell: str | None = None,
+) -> TryAnswer:
+    """No try is spent on a model that cannot be called. `tell` is a Slack member who should get the answer."""
+    planned = plan_try(workspace, suite_name, actor, proposal, candidate)
+    if planned.spends:
+        refuse_obstacles(workspace, planned.own)
+    return begin_try(workspace, planned, tell)
 
 
 def plan_try(
@@ -63,10 +79,8 @@ def plan_try(
     return PlannedTry(own, rivals, len(won), in_use, spends)
 
 
-def begin_try(
-    workspace: Workspace, planned: PlannedTry, *, worker: str | None = None, tell: str | None = None
-) -> TryAnswer:
-    """Spends a try, unless this prompt has been paid for. `tell` is a Slack member who should get the answer."""
+def begin_try(workspace: Workspace, planned: PlannedTry, tell: str | None = None) -> TryAnswer:
+    """Spends a try, unless this prompt has been paid for."""
     vault, run = workspace.vault, planned.own.run
     prompt, terms = prompt_digests(run.definition)[0], _terms(workspace, run, planned.candidate)
     with vault.write() as writing:
@@ -84,7 +98,7 @@ def begin_try(
             )
             if not planned.in_use:
                 # The rivals first: if the suite was never run, its own prompt is the one that is free.
-                *rivals, _ = (begin(writing, one, worker).id for one in (*planned.rivals, planned.own))
+                *rivals, _ = (begin(writing, one).id for one in (*planned.rivals, planned.own))
                 facts = {"prompt": prompt, "terms": terms, "rungs_before": planned.rungs_before, "tell": tell}
                 tries.keep(writing, Try(answer=answer, rivals=tuple(rivals), **facts))
             return tries.with_allowance(writing, answer)
@@ -135,7 +149,7 @@ def _standing_prompt(workspace: Workspace, suite_name: str, ration: Ration) -> S
 def _reusing_a_run(workspace: Workspace, planned: Planned, candidate: str) -> Planned:
     failed = []
     for run in _asking_the_same(workspace, planned, candidate):
-        if run.status == Status.COMPLETE and tries.has_measured(workspace.vault, run, candidate):
+        if run.status == Status.COMPLETE and tries.still_measures(workspace.vault, run, candidate):
             return planned._replace(run=run)
         if run.status != Status.RUNNING:
             failed.append(run.id)

@@ -14,6 +14,7 @@ from heldout.verdict import Verdict
 from heldout.wording import count
 from vault import audit
 from vault.cipher import Place
+from vault.custody import reasons
 from vault.exposures import Viewer, seen_by
 from vault.records import Kind
 from vault.store import Reading, Vault, Writing
@@ -79,7 +80,8 @@ def earn(writing: Writing, suite_name: str, fresh_cases: int) -> None:
 def grant(vault: Vault, suite_name: str, tries: int, actor: str, reason: str) -> Allowance:
     with vault.write() as writing:
         ration = ration_of(writing, suite_name)
-        audit.append(writing, actor, "grant tries", suite=suite_name, tries=tries, reason=reason)
+        kept = reasons.keep(writing, reasons.checked(reason))
+        audit.append(writing, actor, "grant tries", suite=suite_name, tries=tries, reason=kept)
         return _change(writing, suite_name, ration, granted=ration.granted + tries).allowance
 
 

@@ -95,8 +95,12 @@ def settle_waiting(vault: Vault, run: Run) -> None:
         answer_of(vault, one.answer.id)
 
 
-def has_measured(vault: Vault, run: Run, candidate: str) -> bool:
-    return _scored(vault, run, candidate) is not None
+def still_measures(vault: Vault, run: Run, candidate: str) -> bool:
+    """A run scored against a reference that has since been corrected would be too easy to beat."""
+    evidence = evidence_of(vault, run)
+    results = evidence.measurements[candidate].results
+    is_current = all(result.case_revision == evidence.cases[result.case_id].revision for result in results)
+    return is_current and _scored(vault, run, candidate) is not None
 
 
 def _settle(vault: Vault, one: Try) -> TryAnswer:

@@ -12,7 +12,7 @@ from heldout.errors import BadInput, Refused
 from heldout.tries import Finding, TryAnswer
 from heldout.wording import ago
 from jobs.proposal import Proposal
-from jobs.trying import begin_try, plan_try
+from jobs.trying import ask_for_try
 from jobs.workspace import Workspace
 from vault import quotes
 from vault.outbox import Post
@@ -73,10 +73,9 @@ def open_try(request: Request) -> Modal:
 
 @feature.form("try", Role.DEVELOPER)
 def spend_try(request: Request) -> Message:
-    workspace, proposal = request.workspace, Proposal(request.fields["prompt"])
+    proposal, candidate = Proposal(request.fields["prompt"]), request.fields.get("candidate") or None
     try:
-        planned = plan_try(workspace, request.state, request.user, proposal, request.fields.get("candidate") or None)
-        answer = begin_try(workspace, planned, tell=request.user)
+        answer = ask_for_try(request.workspace, request.state, request.user, proposal, candidate, tell=request.user)
     except (BadInput, Refused) as problem:  # the form stays open, so that the prompt is not lost
         raise FieldError("prompt", str(problem)) from None
     return _message(answer, "The answer will come as a direct message." if answer.outcome == Finding.RUNNING else "")

@@ -5,10 +5,10 @@ from sqlalchemy import update
 from heldout.errors import Refused
 from heldout.run import Purpose
 from jobs.planning import plan_run, request
-from tests.support.api import audited
 from tests.support.prompts import coached, level, prompt_file
 from tests.support.team import number_in, sums
-from vault import outbox
+from vault import gate, outbox
+from vault.corrections import replace_case
 from vault.ration import allowance
 from vault.tables import RecordRow
 
@@ -161,6 +161,18 @@ def test_the_best_so_far_is_scored_again_when_fresh_cases_have_joined(team, suit
     assert len(team.server.requests) == 10 + 15 + 15
 
 
+def test_the_best_so_far_is_scored_again_when_a_reference_has_been_corrected(team):
+    team.model("a", coached)
+    team.suite(cases=[case.model_copy(update={"expected": "0"}) for case in sums(3)] + sums(7, start=3))
+    assert answer(team, level(10))["score"] == 0.7
+    cases = gate.read_cases(team.vault, team.case_ids(), gate.Access("U1", "correct")).unseal()
+    with team.vault.write() as writing:
+        for case_id, case in cases.items():
+            if case.expected == "0":
+                replace_case(writing, "sums", case_id, 0, sums(1, number_in([{"content": case.input}]))[0], "U1")
+    assert answer(team, level(10, " Please."))["outcome"] == "not_clearly_better"
+
+
 def test_a_new_critical_failure_on_an_open_case_denies_a_better_prompt(team):
     def invents(messages):
         return "no number" if "Level" in repr(messages) and number_in(messages) == 20 else coached(messages)
@@ -186,6 +198,13 @@ def test_a_failed_try_stays_spent_says_nothing_of_why_and_may_be_sent_again(team
     assert left(team) == 4
 
 
+def test_a_try_stopped_by_a_refused_key_ends_and_may_be_sent_again(team, suite):
+    team.server.models["a"] = lambda _: web.Response(status=401)
+    assert try_(team, level(8)).code == 3
+    team.server.models["a"] = coached
+    assert (answer(team, level(8))["outcome"], left(team)) == ("better", 4)
+
+
 def test_a_try_paused_at_a_spending_cap_goes_on_for_free(team, suite):
     team.run()
     team.model("a", coached, price_per_call=1)
@@ -208,9 +227,8 @@ def test_a_grant_is_recorded_and_shown_with_the_score(team, suite):
     team.run()
     assert team.heldout("tries", "grant", "sums", "2").code == 2
     assert "7 tries left" in team.heldout("tries", "grant", "sums", "2", "--reason", "A new layout").out
-    assert audited(team.vault, "grant tries") == [
-        {"actor": "U1", "suite": "sums", "tries": 2, "reason": "A new layout"}
-    ]
+    [entry] = team.heldout("audit", "show", "--action", "grant", "--json").json["entries"]
+    assert (entry["actor"], entry["details"]) == ("U1", {"suite": "sums", "tries": 2, "reason": "A new layout"})
     assert "granted 2 extra tries" in team.heldout("which", "sums").out
     assert "granted 2 extra" in try_(team, level(8)).out
 

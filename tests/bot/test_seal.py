@@ -36,7 +36,7 @@ def test_a_try_is_taken_in_a_modal_and_answered_by_direct_message(team, slack):
     answers = sorted(message.text for message in slack.direct_messages("U3"))
     assert ["80%" in answers[0], "Not clearly better" in answers[1], "%" in answers[1]] == [True, True, False]
     assert ["80%" in post.text for post in slack.posts if "best so far" in post.text] == [True]
-    assert "stored" in send(developer, level(8)).text
+    assert "already tried" in send(developer, level(8)).text
     assert allowance(team.vault, "sums").left == 3
 
 
@@ -48,6 +48,13 @@ def test_a_mistake_or_an_empty_ration_keeps_the_form_open_with_its_prompt(team, 
     assert "no tries left" in send(developer, level(9)).errors["prompt"]
     assert "Try a prompt" not in developer.command("seal sums").buttons
     assert team.server.requests == []
+
+
+def test_no_try_is_spent_on_a_model_whose_key_is_missing(team, slack):
+    team.model("a", coached, api_key_env="MISSING_KEY")
+    developer = slack.person("U3")
+    assert "MISSING_KEY" in send(developer, level(8)).errors["prompt"]
+    assert allowance(team.vault, "sums").left == 5
 
 
 def test_the_seals_health_shows_tries_exposures_age_and_the_last_probe(team, slack):

@@ -1,15 +1,13 @@
 from pydantic import Field
 
 from app.api.operation import Caller, OfSuite, Request, operation
+from app.api.statuses import NotAllowed
 from heldout.config.slack import Role
-from heldout.errors import BadInput
 from heldout.tries import Allowance, TryAnswer
 from heldout.verdict import Summary
-from jobs.proposal import Proposal, refuse_obstacles
-from jobs.trying import begin_try, plan_try
+from jobs.proposal import Proposal
+from jobs.trying import ask_for_try
 from vault import ration, runs, tries
-
-_LONGEST_REASON = 500
 
 
 class NewPrompt(Request):
@@ -43,10 +41,7 @@ class TriedPrompt(Summary):
 @operation("try", Role.DEVELOPER)
 def try_prompt(caller: Caller, asked: NewPrompt) -> TryAnswer:
     proposal = Proposal(asked.prompt, asked.system, asked.rewordings)
-    planned = plan_try(caller.workspace, asked.suite, caller.actor, proposal, asked.candidate)
-    if planned.spends:
-        refuse_obstacles(caller.workspace, planned.own)
-    return begin_try(caller.workspace, planned)
+    return ask_for_try(caller.workspace, asked.suite, caller.actor, proposal, asked.candidate)
 
 
 @operation("try-answer", Role.DEVELOPER)
@@ -57,7 +52,11 @@ def try_answer(caller: Caller, asked: OfTry) -> TryAnswer:
 @operation("try-prompt", Role.DEVELOPER)
 def tried_prompt(caller: Caller, asked: OfTry) -> TriedPrompt:
     vault = caller.workspace.vault
-    suite = runs.load_run(vault, tries.load_try(vault, asked.id).answer.id).definition
+    tried = tries.load_try(vault, asked.id).answer
+    # Whether it does quote one must make no difference here, or a prompt would be a way to test guesses.
+    if tried.author_has_seen and tried.author != caller.actor and not caller.holds(Role.CUSTODIAN):
+        raise NotAllowed("Its author had seen sealed cases, which the prompt may quote. Ask a custodian for it.")
+    suite = runs.load_run(vault, tried.id).definition
     return TriedPrompt(prompt=suite.prompt, system=suite.system, rewordings=suite.rewordings)
 
 
@@ -74,6 +73,4 @@ def list_tries(caller: Caller, asked: OfSuite) -> Tries:
 @operation("grant-tries", Role.CUSTODIAN)
 def grant_tries(caller: Caller, asked: Grant) -> Allowance:
     caller.workspace.config.suite(asked.suite)
-    if not 0 < len(asked.reason.strip()) <= _LONGEST_REASON:
-        raise BadInput(f"A grant needs a --reason for the audit log, of up to {_LONGEST_REASON} characters.")
     return ration.grant(caller.workspace.vault, asked.suite, asked.tries, caller.actor, asked.reason)

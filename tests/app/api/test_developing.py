@@ -77,3 +77,13 @@ def test_one_prompt_sent_ten_times_at_once_is_one_try(team, api, token):
         replies = list(pool.map(lambda _: api.post(token, "try", {"suite": "sums", "prompt": level(9)}), range(10)))
     assert len({body["id"] for _, body in replies}) == 1
     assert allowance(team.vault, "sums").spent == 1
+
+
+def test_a_prompt_by_someone_who_has_seen_sealed_cases_is_kept_from_other_developers(team, api, token):
+    contributor, other = api.token("developer", "U1"), api.token("developer", "U7")
+    blind, sighted = (
+        {"id": api.post(author, "try", {"suite": "sums", "prompt": level(9, remark)})[1]["id"]}
+        for author, remark in ((token, "a"), (contributor, "b"))
+    )
+    assert [api.post(other, "try-prompt", tried)[0] for tried in (blind, sighted)] == [200, 403]
+    assert [api.post(one, "try-prompt", sighted)[0] for one in (contributor, api.token("custodian", "U8"))] == [200] * 2
