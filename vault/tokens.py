@@ -13,7 +13,7 @@ from heldout.verdict import Summary
 from vault import audit
 from vault.cipher import Place
 from vault.records import Kind
-from vault.store import Vault
+from vault.store import Vault, Writing
 
 _PREFIX = "heldout"
 
@@ -73,13 +73,19 @@ def revoke(vault: Vault, actor: str, id_or_person: str) -> list[Token]:
         named = [kept for kept in _TOKEN.find(writing) if id_or_person in (kept.token.id, kept.token.person)]
         if not named:
             raise BadInput("No token has that id or belongs to that person. `heldout tokens list` shows them all.")
-        revoked = []
-        for kept in (kept for kept in named if not kept.token.revoked_at):
-            token = kept.token.model_copy(update={"revoked_at": writing.now})
-            _TOKEN.put(writing, Place(token.id), _Kept(token=token, hash=kept.hash))
-            audit.append(writing, actor, "revoke token", token=token.id, person=token.person)
-            revoked.append(token)
-    return revoked
+        return [_revoke(writing, actor, kept) for kept in named if not kept.token.revoked_at]
+
+
+def revoke_all(writing: Writing, actor: str) -> list[Token]:
+    valid = [kept for kept in _TOKEN.find(writing) if kept.token.state(writing.now) == "valid"]
+    return [_revoke(writing, actor, kept) for kept in valid]
+
+
+def _revoke(writing: Writing, actor: str, kept: _Kept) -> Token:
+    token = kept.token.model_copy(update={"revoked_at": writing.now})
+    _TOKEN.put(writing, Place(token.id), _Kept(token=token, hash=kept.hash))
+    audit.append(writing, actor, "revoke token", token=token.id, person=token.person)
+    return token
 
 
 def _hash(secret: str) -> str:

@@ -58,12 +58,15 @@ def restore(
     no_erasure_list: Annotated[
         bool, typer.Option("--no-erasure-list", help="Go on although the list is lost. Erased cases may come back.")
     ] = False,
+    keep_tokens: Annotated[
+        bool, typer.Option("--keep-tokens", help="Revoke no token. Any that was revoked since the backup works again.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Load a backup into an empty database, SQLite or PostgreSQL.
 
     It is all or nothing, and is declared in the audit log and in Slack. Cases that were erased or retired since the
-    backup are erased or retired again.
+    backup are erased or retired again, and every token is revoked.
     """
     from app import home
     from app.terminal import print_json, progress, say, warn
@@ -71,7 +74,7 @@ def restore(
     from vault.custody import restoring
 
     home.refuse_on_a_laptop()
-    terms = restoring.Terms(replace, erasure_list, no_erasure_list)
+    terms = restoring.Terms(replace, erasure_list, no_erasure_list, keep_tokens)
     try:
         with (
             nullcontext(sys.stdin.buffer) if file == _STREAM else file.open("rb") as source,
@@ -86,7 +89,8 @@ def restore(
         say(f"Restored {count(done.records, 'record')} as they were at {done.backup_at:%F %H:%M} UTC.")
         if done.erased or done.retired:
             say(f"Then erased {count(done.erased, 'case')} and retired {done.retired:,}, as had been done since.")
-    warn("Tokens and tries are as they were then. Revoke again any token that was revoked since.")
+    if done.revoked:
+        warn(f"Revoked {count(done.revoked, 'token')}. `heldout tokens list` shows who needs a new one.")
 
 
 @contextmanager

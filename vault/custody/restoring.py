@@ -14,7 +14,7 @@ from sqlmodel import SQLModel, col
 from heldout.digest import new_id
 from heldout.errors import BadInput, Refused, VerificationFailed
 from heldout.verdict import Summary
-from vault import audit, database
+from vault import audit, database, tokens
 from vault.cipher import Cipher
 from vault.custody import archive, erasing, heads, retiring, withdrawals
 from vault.custody.backups import rows_in
@@ -33,6 +33,7 @@ class Terms:
     replace: bool = False  # whether a vault that holds something may be overwritten
     erasure_list: Path | None = None  # besides the one beside the keyring
     no_erasure_list: bool = False
+    keep_tokens: bool = False  # a backup cannot know which have been revoked since
 
 
 class Restored(Summary):
@@ -40,6 +41,7 @@ class Restored(Summary):
     records: int
     erased: int  # cases that the backup held, and that have been erased since
     retired: int
+    revoked: int  # tokens
 
 
 def restore(
@@ -62,6 +64,7 @@ def restore(
             erasure_list=listed is not None,
         )
         erased, retired = _reapply(writing, withdrawals.merged(listed or (), tombstones), actor)
+        revoked = [] if terms.keep_tokens else tokens.revoke_all(writing, actor)
         withdrawals.update_list(writing)
         heads.post_restore(writing, new_id())
     vault = Vault(database_url, keyring_path)
@@ -70,7 +73,7 @@ def restore(
         scrub(vault)
     finally:
         vault.close()
-    return Restored(backup_at=header.at, records=records, erased=erased, retired=retired)
+    return Restored(backup_at=header.at, records=records, erased=erased, retired=retired, revoked=len(revoked))
 
 
 def _listed(cipher: Cipher, terms: Terms) -> list[Withdrawal] | None:

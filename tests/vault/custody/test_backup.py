@@ -60,6 +60,16 @@ def test_a_restore_erases_and_retires_again_from_the_list_alone(backed_up, monke
     assert len(team.heldout("inventory", "sums", "--json").json["cases"]) == 2
 
 
+@pytest.mark.parametrize(("options", "status"), [((), 401), (("--keep-tokens",), 200)])
+def test_a_restore_revives_no_token_unless_asked(team, api, options, status):
+    team.suite(cases=sums(1))
+    token = api.token("developer")
+    succeeds(team.heldout("backup", "vault.backup"))
+    succeeds(team.heldout("tokens", "revoke", "U3"))
+    succeeds(team.heldout("restore", "vault.backup", "--replace", *options))
+    assert api.post(token, "seal", {"suite": "sums"})[0] == status
+
+
 def test_a_restore_insists_on_a_sound_erasure_list(backed_up, monkeypatch):
     team, path = backed_up, backed_up.home / "heldout.keyring.erasures"
     succeeds(team.heldout("erase", "sums", "--matter", "Client 0", "--yes"))
