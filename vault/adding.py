@@ -9,9 +9,10 @@ from heldout.config import Suite
 from heldout.digest import new_id
 from heldout.facts import CaseFacts
 from heldout.prompt import variable_names
-from vault import audit, ration
+from vault import audit, ration, repeats
 from vault.cipher import Place
-from vault.custody.withdrawals import barred_fingerprints, once_open_matters
+from vault.custody import reasons
+from vault.custody.withdrawals import once_open_matters
 from vault.exposures import Viewer, expose
 from vault.kinds import CASE, FACTS, case_place
 from vault.sketches import SKETCH, Sketch, Sketcher, near_duplicates
@@ -49,7 +50,7 @@ def add_within(
     seen_by: Sequence[str],
     statement: str | None = None,
 ) -> Added:
-    """`seen_by` names the people who know these cases."""
+    """`seen_by` names the people who know these cases. `statement` says why scans were sealed unchanged."""
     stored = list(FACTS.find(writing, suite=suite_name))
     new = _without_repeats(writing, suite_name, incoming, stored)
     sketcher = Sketcher(writing.cipher.keyring, suite_name)
@@ -67,26 +68,25 @@ def add_within(
     ration.earn(writing, suite_name, len(sealed - copies))
 
     counts = {"added": len(new), "open": len(new) - len(sealed), "sealed": len(sealed), "waiting": waiting}
-    counts["skipped"] = len(incoming) - len(new)
-    handling = {"not_anonymised": sum(not one.item.anonymised for one in new), "statement": statement}
-    audit.append(writing, actor, "add cases", suite=suite_name, **counts, **handling)
-    # These two stay out of the audit log, where they would tell anyone with a dump what the vault already held.
+    as_is = sum(not one.item.anonymised for one in new)
+    reason = reasons.keep(writing, statement) if statement else None
+    audit.append(writing, actor, "add cases", suite=suite_name, **counts, not_anonymised=as_is, reason=reason)
+    # The rest stay out of the audit log, where they would tell anyone with a dump what the vault already held.
     side_of = {facts.id: facts.side for facts in stored} | {one.id: sides[one.matter] for one in new}
     straddling = {copy for copy, other in alike if side_of[copy] != side_of[other]}
-    return Added(**counts, near_duplicates=len(copies), straddling=len(straddling))
+    return Added(**counts, skipped=len(incoming) - len(new), near_duplicates=len(copies), straddling=len(straddling))
 
 
 def _without_repeats(
     writing: Writing, suite_name: str, incoming: Sequence[Incoming], stored: list[CaseFacts]
 ) -> list[_New]:
-    keyring = writing.cipher.keyring
-    seen = {facts.fingerprint for facts in stored} | barred_fingerprints(writing, suite_name)
+    seen = repeats.known_fingerprints(writing, suite_name, stored)
     new = []
     for item in incoming:
-        fingerprint = keyring.keyed_digest("case", suite_name, item.original_digest)
+        fingerprint = repeats.fingerprint(writing, suite_name, item.original_digest)
         if fingerprint not in seen:
             seen.add(fingerprint)
-            matter = keyring.keyed_digest("matter", suite_name, item.matter_digest or item.original_digest)
+            matter = repeats.matter_of(writing, suite_name, item)
             new.append(_New(new_id(), matter, fingerprint, item.case.tags, item))
     return new
 

@@ -14,6 +14,7 @@ from heldout.verdict import Summary
 from heldout.wording import suggest
 from vault.exposures import ledger
 from vault.kinds import FACTS
+from vault.repeats import matter_id
 from vault.store import Reading, Vault
 from vault.tables import RecordRow
 
@@ -87,7 +88,7 @@ def case_ids(reading: Reading, suite_name: str, given: Iterable[str]) -> list[st
 
 
 def matter_named(reading: Reading, suite_name: str, name: str) -> str:
-    return reading.cipher.keyring.keyed_digest("matter", suite_name, matter_digest(name))
+    return matter_id(reading, suite_name, matter_digest(name))
 
 
 def no_such_matter(suite_name: str) -> BadInput:

@@ -24,6 +24,7 @@ from vault.custody.withdrawals import Withdrawal
 from vault.exposures import Viewer, expose
 from vault.kinds import FACTS, case_place
 from vault.records import Kind
+from vault.repeats import fingerprint, matter_of
 from vault.store import Reading, Vault, Writing
 
 POST = "contribution"
@@ -108,10 +109,9 @@ def accept(
         incoming = list(_usable(one, letter, suite, leave_out))
         seen_by = sorted({known_as or one.sender or one.contributor, one.sender or "", *one.reviewed_by} - {""})
         _expose_to_repeats(writing, one.suite, incoming, seen_by)
-        statement = reasons.keep(writing, letter.statement) if letter.statement and letter.statement.strip() else None
-        added = add_within(writing, one.suite, suite, incoming, actor, seen_by=seen_by)
+        added = add_within(writing, one.suite, suite, incoming, actor, seen_by=seen_by, statement=letter.statement)
         _discard(writing, one)
-        details = {"suite": one.suite, "contribution": one.id, "reason": statement}
+        details = {"suite": one.suite, "contribution": one.id}
         audit.append(writing, actor, "accept contribution", seen_by=seen_by, left_out=len(set(leave_out)), **details)
     return one, added
 
@@ -120,14 +120,14 @@ def reject(vault: Vault, given: str, actor: str, reason: str) -> Contribution:
     with vault.write() as writing:
         one = _named(writing, given)
         _discard(writing, one)
-        kept = reasons.keep(writing, reason)
+        kept = reasons.keep(writing, reasons.checked(reason))
         audit.append(writing, actor, "reject contribution", suite=one.suite, contribution=one.id, reason=kept)
     return one
 
 
 def waiting_matters(reading: Reading, suite_name: str) -> set[str]:
     letters = _LETTER.find(reading, suite=suite_name)
-    return {_matter(reading, suite_name, item) for letter in letters for item in letter.cases}
+    return {matter_of(reading, suite_name, item) for letter in letters for item in letter.cases}
 
 
 def count_withdrawn(reading: Reading, withdrawal: Withdrawal) -> int:
@@ -188,19 +188,11 @@ def _usable(one: Contribution, letter: Letter, suite: Suite, leave_out: Collecti
 
 def _expose_to_repeats(writing: Writing, suite_name: str, incoming: list[Incoming], people: list[str]) -> None:
     """Whoever sends a case that is sealed already has seen it."""
-    sent = {_fingerprint(writing, suite_name, item) for item in incoming}
+    sent = {fingerprint(writing, suite_name, item.original_digest) for item in incoming}
     repeated = [facts for facts in FACTS.find(writing, suite=suite_name) if facts.fingerprint in sent]
     expose(writing, (case_place(suite_name, facts) for facts in repeated), [Viewer("person", name) for name in people])
 
 
 def _is_withdrawn(reading: Reading, withdrawal: Withdrawal, item: Incoming) -> bool:
-    same_case = _fingerprint(reading, withdrawal.suite, item) in withdrawal.fingerprints
-    return same_case or _matter(reading, withdrawal.suite, item) in withdrawal.whole_matters
-
-
-def _fingerprint(reading: Reading, suite_name: str, item: Incoming) -> str:
-    return reading.cipher.keyring.keyed_digest("case", suite_name, item.original_digest)
-
-
-def _matter(reading: Reading, suite_name: str, item: Incoming) -> str:
-    return reading.cipher.keyring.keyed_digest("matter", suite_name, item.matter_digest or item.original_digest)
+    same_case = fingerprint(reading, withdrawal.suite, item.original_digest) in withdrawal.fingerprints
+    return same_case or matter_of(reading, withdrawal.suite, item) in withdrawal.whole_matters

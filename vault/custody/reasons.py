@@ -23,13 +23,13 @@ REASON = Kind("reason", Reason)
 def checked(text: str) -> str:
     if not 0 < len(text.strip()) <= MOST_CHARACTERS:
         raise BadInput(f"This goes on record, so it needs a --reason of 1 to {MOST_CHARACTERS:,} characters.")
-    return text.strip().encode(errors="replace").decode()
+    return text
 
 
 def keep(writing: Writing, text: str) -> str:
     """What to put in the audit entry."""
     reason_id = f"reason/{new_id()}"
-    REASON.put(writing, Place(reason_id), Reason(text=checked(text)))
+    REASON.put(writing, Place(reason_id), Reason(text=text.strip().encode(errors="replace").decode()))
     return reason_id
 
 

@@ -64,6 +64,7 @@ def reveal(
 def failures(vault: Vault, config: Config, suite_name: str, actor: str, reason: str) -> dict[str, dict[str, list[str]]]:
     """The capabilities that were missed, by case and then by candidate. These scores are sealed too."""
     config.suite(suite_name)
+    reasons.checked(reason)
     with vault.write() as writing:
         audit.append(writing, actor, "read scores", suite=suite_name, reason=reasons.keep(writing, reason))
     missed: dict[str, dict[str, list[str]]] = {}
