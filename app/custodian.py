@@ -3,9 +3,11 @@
 import getpass
 import os
 import sys
+from pathlib import Path
 
 from app import home
 from heldout.errors import BadInput, Refused
+from vault.custody.recovery import RecoveryKey
 from vault.store import Vault
 
 
@@ -35,3 +37,7 @@ def passphrase(prompt: str) -> str:
     if not sys.stdin.isatty():
         raise BadInput("This needs a passphrase. Run it in a terminal, or set HELDOUT_PASSPHRASE.")
     return getpass.getpass(f"{prompt}: ")
+
+
+def unlock(recovery_key: Path) -> RecoveryKey:
+    return RecoveryKey.unlock(recovery_key, passphrase(f"Passphrase for {recovery_key.name}"))

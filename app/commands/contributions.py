@@ -1,17 +1,13 @@
 """`heldout contributions`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from app.commands.contribute import INVITATION
 from app.custody_options import Reason
 from app.options import AsJson
-
-if TYPE_CHECKING:
-    from jobs.workspace import Workspace
-    from vault.custody.contributions import Contribution
 
 commands = typer.Typer()
 contributions = typer.Typer(help="Invite, review and accept contributed cases.", no_args_is_help=True)
@@ -34,7 +30,7 @@ def invite(
     from app.terminal import print_json, say
     from heldout.errors import BadInput
     from vault import files
-    from vault.custody import contributions as inbox
+    from vault.custody.contributions import invite
     from vault.custody.envelopes import Invitation
 
     workspace = home.open_workspace()
@@ -42,7 +38,7 @@ def invite(
         raise BadInput("heldout.yaml has no suite to contribute to. Add one first.")
     if out.exists():
         files.load(Invitation, out, "invitation", "It was left as it is. Choose another --out.")
-    invitation = inbox.invite(workspace.vault, chosen, home.actor())
+    invitation = invite(workspace.vault, chosen, home.actor())
     files.save(invitation, out)
     out.chmod(0o644)
     if as_json:
@@ -55,19 +51,15 @@ def invite(
 @contributions.command("list")
 def list_(as_json: AsJson = False) -> None:
     """List the contributions that are waiting."""
-    from app import home
-    from app.terminal import print_json, say, show_table
+    from app import home, inbox
+    from app.terminal import print_json, say
     from vault.custody.contributions import waiting
 
     found = waiting(home.open_workspace().vault)
     if as_json:
         print_json({"contributions": [one.model_dump(mode="json") for one in found]})
     elif found:
-        rows = (
-            [one.id, one.suite, _author(one), f"{one.received_at:%F}", f"{one.cases:,}", f"{one.not_anonymised:,}"]
-            for one in found
-        )
-        show_table([["id", "suite", "from", "received", "cases", "not anonymised"], *rows])
+        inbox.show_waiting(found)
     else:
         say("No contribution is waiting.")
 
@@ -78,25 +70,16 @@ def review(
     save: Annotated[Path | None, typer.Option(metavar="FOLDER", help="A new folder for the attachments.")] = None,
 ) -> None:
     """Read a contribution's cases. That is audited, and counts as your exposure to them."""
-    from app import home
-    from app.case_view import show_case, show_part
+    from app import home, inbox
     from app.handouts import make_private_folder
-    from app.terminal import say
-    from heldout.wording import count
-    from vault.custody import contributions as inbox
+    from vault.custody.contributions import review
 
     workspace = home.open_workspace()
-    contribution_id = _id_of(workspace, which)
+    contribution_id = inbox.id_of(workspace, which)
     if save:
         make_private_folder(save)
-    one, sealed = inbox.review(workspace.vault, contribution_id, home.actor())
-    letter = sealed.unseal()
-    say(f"Contribution {one.id}: {count(one.cases, 'case')} for {one.suite}, from {_author(one)}", style="bold")
-    show_part("Note", letter.note)
-    show_part("Why its scans are unchanged", letter.statement or "")
-    for number, item in enumerate(letter.cases, 1):
-        say(f"\nCase {number}{'' if item.anonymised else ' (not anonymised)'}", style="bold")
-        show_case(item.case, f"case-{number}", save)
+    one, sealed = review(workspace.vault, contribution_id, home.actor())
+    inbox.show_letter(one, sealed.unseal(), save)
 
 
 @contributions.command()
@@ -112,17 +95,15 @@ def accept(
     as_json: AsJson = False,
 ) -> None:
     """Add a contribution's cases to its suite, split and sealed as `add` would."""
-    from app import home
+    from app import home, inbox
     from app.added_view import advise, outcome
     from app.terminal import print_json, say, warn
     from heldout.wording import count
-    from vault.custody import contributions as inbox
+    from vault.custody.contributions import accept
 
     workspace = home.open_workspace()
-    contribution_id = _id_of(workspace, which)
-    one, added = inbox.accept(
-        workspace.vault, workspace.config, contribution_id, home.actor(), leave_out or (), known_as
-    )
+    contribution_id = inbox.id_of(workspace, which)
+    one, added = accept(workspace.vault, workspace.config, contribution_id, home.actor(), leave_out or (), known_as)
     if as_json:
         print_json(added)
     else:
@@ -137,37 +118,14 @@ def accept(
 @contributions.command()
 def reject(which: Which, reason: Reason = "not given", as_json: AsJson = False) -> None:
     """Delete a contribution."""
-    from app import home
+    from app import home, inbox
     from app.terminal import print_json, say
     from heldout.wording import count
-    from vault.custody import contributions as inbox
+    from vault.custody.contributions import reject
 
     workspace = home.open_workspace()
-    one = inbox.reject(workspace.vault, _id_of(workspace, which), home.actor(), reason)
+    one = reject(workspace.vault, inbox.id_of(workspace, which), home.actor(), reason)
     if as_json:
         print_json({"id": one.id, "rejected": one.cases})
     else:
-        say(f"Rejected and deleted {count(one.cases, 'case')} from {_author(one)}.")
-
-
-def _id_of(workspace: "Workspace", which: str) -> str:
-    """An envelope joins those that are waiting."""
-    import re
-
-    from app import home
-    from heldout.errors import Refused
-    from vault import files
-    from vault.custody.contributions import receive, waiting
-    from vault.custody.envelopes import MOST_BYTES, Envelope
-
-    if re.fullmatch(r"\s*[0-9a-fA-F]{1,16}\s*", which) and not Path(which).exists():
-        return which
-    envelope = files.load(Envelope, Path(which), "envelope", "Ask the contributor for it again.", MOST_BYTES)
-    receive(workspace.vault, workspace.config, envelope, home.actor(), by_token=False)
-    if all(one.id != envelope.id for one in waiting(workspace.vault)):
-        raise Refused("This envelope was accepted or rejected earlier. To send its cases again, contribute them again.")
-    return envelope.id
-
-
-def _author(one: "Contribution") -> str:
-    return one.sender or f"{one.contributor} (unverified)"
+        say(f"Rejected and deleted {count(one.cases, 'case')} from {inbox.author(one)}.")

@@ -1,17 +1,13 @@
 """`heldout keys`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from app.custody_options import RecoveryKeyFile, Sure
 from app.options import AsJson
 from heldout.errors import BadInput
-
-if TYPE_CHECKING:
-    from vault.custody.recovery import RecoveryKey
-    from vault.custody.rotation import KeyStatus
 
 commands = typer.Typer()
 keys = typer.Typer(help="Rotate the keys, and keep a way to recover them.", no_args_is_help=True)
@@ -24,23 +20,16 @@ KeyFile = Annotated[Path, typer.Argument(metavar="FILE", help="A recovery key th
 @keys.command()
 def status(as_json: AsJson = False) -> None:
     """Show each epoch's key, what needs it, and who can recover the keyring."""
-    from app import custodian
-    from app.terminal import print_json, say, show_table
-    from heldout.wording import listed
+    from app import custodian, key_view
+    from app.terminal import print_json
     from vault.custody import rotation
 
     found = rotation.status(custodian.open_vault())
     if as_json:
         print_json(found)
     else:
-        rows = (
-            [f"{one.number}{' (current)' * (one.number == found.epoch)}", f"{one.records:,}", f"{len(one.backups):,}"]
-            for one in found.epochs
-        )
-        show_table([["epoch", "records", "backups made"], *rows])
-        if found.recovery_keys:
-            say(f"Recovery keys: {listed(found.recovery_keys)}.")
-    _advise(found)
+        key_view.show_status(found)
+    key_view.advise(found)
 
 
 @keys.command()
@@ -56,12 +45,13 @@ def rotate(
     The service may keep running. If it is interrupted, run it again. The old key stays, for backups, until
     `keys destroy`.
     """
-    from app import custodian, home
+    from app import custodian, home, key_view
     from app.terminal import print_json, progress, say
     from heldout.wording import count
     from vault.custody import rotation
 
-    vault, key, moved = custodian.open_vault(), _unlock(recovery_key) if recovery_key else None, 0
+    vault, moved = custodian.open_vault(), 0
+    key = custodian.unlock(recovery_key) if recovery_key else None
     rotation.add_epoch(vault, home.actor(), key)
     if not prepare:
         with progress("Encrypting again") as advance:
@@ -74,9 +64,9 @@ def rotate(
     else:
         say(f"Encrypted {count(moved, 'record')} again under epoch {found.epoch}, and checked that every one opens.")
     if key:
-        _after_sealing(key)
+        key_view.after_sealing(key)
     if not prepare:
-        _advise(found)
+        key_view.advise(found)
 
 
 @keys.command()
@@ -87,7 +77,7 @@ def destroy(
     yes: Sure = False,
 ) -> None:
     """Remove an old key from the keyring, so that nothing made under it can be read."""
-    from app import custodian, home
+    from app import custodian, home, key_view
     from app.terminal import note, say
     from vault.custody import rotation
 
@@ -96,12 +86,12 @@ def destroy(
     custodian.confirm(
         f"Make every backup, and every envelope not yet received, of epoch {epoch} unreadable?", already=yes
     )
-    key = _unlock(recovery_key) if recovery_key else None
+    key = custodian.unlock(recovery_key) if recovery_key else None
     rotation.destroy(vault, epoch, home.actor(), key, backups_gone=backups_gone)
     say(f"Destroyed the key of epoch {epoch}.")
     note("It lives on in every older copy of the keyring, sealed or not. Replace those, and restart the service.")
     if key:
-        _after_sealing(key)
+        key_view.after_sealing(key)
 
 
 @keys.command()
@@ -110,7 +100,7 @@ def enrol(
     folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="Where to write it, such as a USB stick.")],
 ) -> None:
     """Make an offline recovery key under a passphrase, and try a recovery with it."""
-    from app import custodian, home
+    from app import custodian, home, key_view
     from app.terminal import say
     from vault.custody import recovery, rotation
     from vault.files import refuse_existing
@@ -120,8 +110,8 @@ def enrol(
     typed = custodian.passphrase("New passphrase"), custodian.passphrase("Again, for the trial recovery")
     key = recovery.enrol(vault, holder, folder, *typed, home.actor())
     say(f"Enrolled {holder}. Keep {key.path} offline, and apart from backups.")
-    _after_sealing(key)
-    _advise(rotation.status(vault))
+    key_view.after_sealing(key)
+    key_view.advise(rotation.status(vault))
 
 
 @keys.command()
@@ -139,12 +129,12 @@ def remove(holder: Holder) -> None:
 @keys.command()
 def reseal(file: KeyFile) -> None:
     """Write today's sealed keyring beside a recovery key, and try a recovery from it."""
-    from app import custodian, home
+    from app import custodian, home, key_view
     from vault.custody import recovery
 
-    vault, key = custodian.open_vault(), _unlock(file)
+    vault, key = custodian.open_vault(), custodian.unlock(file)
     recovery.reseal(vault, key, home.actor())
-    _after_sealing(key)
+    key_view.after_sealing(key)
 
 
 @keys.command()
@@ -156,7 +146,7 @@ def recover(
     trial: Annotated[bool, typer.Option("--trial", help="Only check that it would recover this vault.")] = False,
 ) -> None:
     """Get a lost keyring back. It needs no database, and never overwrites a keyring."""
-    from app import home
+    from app import custodian, home
     from app.terminal import say
     from vault.custody.recovery import refuse_outdated
     from vault.keyring import Keyring
@@ -165,7 +155,7 @@ def recover(
     path = home.keyring_path()
     if path.exists() and not trial:
         raise BadInput(f"There is a keyring at {path} already. Add --trial to practise, or move that one away.")
-    key = _unlock(file)
+    key = custodian.unlock(file)
     source = sealed_keyring or key.sealed_keyring
     keyring = key.open(source)
     if trial and path.exists():
@@ -176,31 +166,3 @@ def recover(
     else:
         keyring.save(path)
         say(f"Recovered the keyring to {path}. If the database is lost too, run `heldout restore`.")
-
-
-def _unlock(path: Path) -> "RecoveryKey":
-    from app import custodian
-    from vault.custody.recovery import RecoveryKey
-
-    return RecoveryKey.unlock(path, custodian.passphrase(f"Passphrase for {path.name}"))
-
-
-def _after_sealing(key: "RecoveryKey") -> None:
-    from app.terminal import note
-
-    note(f"A trial recovery from {key.sealed_keyring} worked. Give every other holder a copy of that file.")
-
-
-def _advise(found: "KeyStatus") -> None:
-    from app.terminal import note, warn
-
-    if found.rotating:
-        warn("A rotation is unfinished. Run `heldout keys rotate`.")
-    if not found.recovery_keys:
-        warn("This vault has no recovery key: lose the keyring, and every case is lost. Run `heldout keys enrol`.")
-    elif len(found.recovery_keys) == 1:
-        note("Only one person can recover the keyring. Enrol a second.")
-    old = [one for one in found.epochs if one.number < found.epoch]
-    if old and not found.rotating:
-        invite = ", send contributors a new invitation" if any(one.invitations for one in old) else ""
-        note(f"Next, make a backup{invite}, and when the old ones are gone run `heldout keys destroy {old[0].number}`.")
