@@ -7,7 +7,7 @@ from functools import lru_cache
 from pydantic import JsonValue
 
 from heldout.checks.mark import HEDGED, PASS, WRONG, Context, Mark, Unscorable
-from heldout.checks.mentions import Mention
+from heldout.checks.mentions import Mention, is_preceded
 from heldout.checks.normal import as_text, folded, plain
 from heldout.checks.stated import stated
 from heldout.checks.text import check_text, same_text
@@ -20,6 +20,7 @@ _OPTION_LINE = re.compile(r"^[ (]*([A-Ja-j])[.):] +(\S[^\n]*)", re.MULTILINE)
 _AFTER_NO = re.compile(
     r"(?!\.? ?\d|-\w)(?: *(?:[^\w ]|$)| (?:or|and|but|if|when|unless|because|since|as|it|the|this|that|there|i|is)\b)"
 )
+_BEFORE_NO = re.compile(r"\b(?:have|has|had|there (?:is|are|was|were)) $")
 _ENDS_PHRASE = re.compile(r"(?![.'-]\w)(?: *(?:[^\w ]|$)| (?:or|and|is|because|if|seems|would)\b)")
 _BEFORE_LETTER = re.compile(r"(?:^|[(:]|\b(?:answer is|option|choice))[ *]*$")
 
@@ -90,7 +91,7 @@ def _is_meant_as_a_choice(text: str, lowered: str, start: int, end: int) -> bool
     word = lowered[start:end]
     is_marked = _BEFORE_LETTER.search(lowered[max(0, start - 14) : start])
     if word in ("no", "other", "none"):
-        return bool(_AFTER_NO.match(lowered, end))
+        return bool(_AFTER_NO.match(lowered, end)) and not is_preceded(lowered, start, _BEFORE_NO)
     if word in ("true", "false"):  # not in "false imprisonment", nor in "it is true that"
         return bool(_ENDS_PHRASE.match(lowered, end))
     if len(word) == 1 and word.isalpha():

@@ -21,7 +21,9 @@ _CORRECTED = re.compile(r"\b(?:correction|actually|on second thoughts?)\b\W*", r
 _PLACEHOLDER = re.compile(r"<[^<>]*>|\.\.\.")
 _ALTERNATIVE = re.compile(r"\b(?:or|alternative(?:ly)?|possibl[ey]|otherwise|if|might|could)\b", re.IGNORECASE)
 _VALUE = r"""(?:"(?P<double>(?:[^"\\\n]|\\.)*)"(?![ \t]*\w)|'(?P<single>[^\n]*?)'(?=\s*(?:[,}]|$))
-    |(?P<bare>[^\s"|\[{][^\n|]{0,2000}?)(?=[,;]\s*["'*]*[^\W\d][\w ]{0,40}["'*]*:|,?[ \t]{0,20}(?:[|}\r\n]|$)))"""
+    |(?P<bare>[^\s"|\[{][^\n]{0,2000}?)
+    (?=[ ]?[,;|]\s*["'*]*[^\W\d][\w ]{0,40}["'*]*:|,?[ \t]{0,20}(?:[}\r\n]|\|?$|(?(in_table)\||(?!)))))"""
+_ONE_ROW_TABLE = re.compile(r"^\|(.+)\|[ \r]*\n\|[-:| ]+\|[ \r]*\n\|(.+)\|[ \r]*$(?!\n\|)", re.MULTILINE)
 
 
 class NoSuchField(NoAnswer):
@@ -104,7 +106,7 @@ def flattened(fields: dict[str, JsonValue], prefix: str = "") -> Iterator[tuple[
 
 def field_in(text: str, path: str) -> JsonValue:
     """From JSON if any holds the field, or else from a line such as `Net pay: 500`."""
-    found = [Found(start, end, item) for start, end, value in json_in(text) for item in _shallowest(value, path)]
+    found = [Found(start, end, item) for start, end, value in json_in(text) for item in shallowest(value, path)]
     found = [value for value in found if not _PLACEHOLDER.fullmatch(as_text(value.value))] or found
     if not found:
         found = _labelled(text := plain(text).replace('\\"', '"'), path)
@@ -126,17 +128,17 @@ def settled(text: str, found: list[Found]) -> JsonValue:
     return last.value
 
 
-def _shallowest(value: JsonValue, path: str) -> list[JsonValue]:
+def shallowest(value: JsonValue, path: str) -> list[JsonValue]:
     """Looks through wrappers such as {"result": {...}}."""
     level = [value]
     while level:
         if found := [item for member in level for item in look_up(member, path)]:
             return found
-        level = [child for member in level for child in _children(member) if isinstance(child, dict | list)]
+        level = [child for member in level for child in children(member) if isinstance(child, dict | list)]
     return []
 
 
-def _children(value: JsonValue) -> list[JsonValue]:
+def children(value: JsonValue) -> list[JsonValue]:
     return list(value.values()) if isinstance(value, dict) else value if isinstance(value, list) else []
 
 
@@ -144,7 +146,8 @@ def _children(value: JsonValue) -> list[JsonValue]:
 def _label_patterns(path: str) -> list[re.Pattern[str]]:
     name = r"[\s_.-]?".join(map(re.escape, _NOT_A_LETTER.split(path)))
     # A label opens its line or cell, so that "Sub total" and "Previous employer" are other fields.
-    line = rf"""(?:^|[{{,;|]|\.\s)[-•#>*`"'\d.) \t]{{0,12}}{name}[*`"' \t]{{0,40}}[:=|][* \t]{{0,40}}{_VALUE}"""
+    line = rf"""(?:^|[{{,;|]|\.\s)[-•#>*`"'\d.) \t]{{0,12}}{name}[*`"' \t]{{0,40}}
+        (?:[:=]|(?P<in_table>\|))[* \t]{{0,40}}{_VALUE}"""
     sentence = rf"""(?:^|\b(?:the|and|your|their|his|her|its)\s|'s\s)\**{name}\**\s(?:is|was):?\s
         (?P<bare>[^\n]{{1,300}}?)(?=,?\s(?:and|while)\s(?:the|your|their|his|her|its)\s|\.?$)"""
     flags = re.IGNORECASE | re.MULTILINE | re.VERBOSE
@@ -156,8 +159,17 @@ def _label_patterns(path: str) -> list[re.Pattern[str]]:
 
 def _labelled(text: str, path: str) -> list[Found]:
     """Covers Markdown, YAML, tags, plain sentences, and JSON that is broken or cut short."""
+    if found := list(_under_heading(text, path)):
+        return found
     for pattern in _label_patterns(path):
         matches = pattern.finditer(text)
         if found := [Found(match.start(), match.end(), match[match.lastgroup or 0]) for match in matches]:
             return found
     return []
+
+
+def _under_heading(text: str, path: str) -> Iterator[Found]:
+    for table in _ONE_ROW_TABLE.finditer(text):
+        for heading, cell in zip(table[1].split("|"), table[2].split("|"), strict=False):
+            if key_of(heading) == key_of(path):
+                yield Found(table.start(), table.end(), cell.strip())

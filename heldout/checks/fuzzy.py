@@ -20,6 +20,8 @@ MAX_OTHER_WORDS = 60  # past this, the reference turning up somewhere says littl
 _WORD = re.compile(
     r"(?:(?<![\w-])-)?\d+(?:,\d{1,3}\b|\.\d+)*|[a-z]\.(?: ?[a-z]\.)+|[\u3040-\u9fff]|[^\W\d_]+(?:'[a-z]+)?[+#]*|&"
 )
+_RANGE = re.compile(r"(?<=\d) (?:to|-) (?=\d)")
+_LEAD_IN = re.compile(r"(?:(?:in|on|at|approximately|roughly|about|around) )+(?=\S)")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _EXACT = re.compile(r".*\d.*|[ivx]+|.{1,2}")
 _SAME_WORD = {word: str(number) for word, number in SMALL_NUMBERS.items()} | {
@@ -37,9 +39,11 @@ _NEGATIONS = {"no", "not", "non", "never", "without"}
 # "Vice President" is not "President", nor "West Virginia" "Virginia".
 _MODIFIERS = {*_NEGATIONS, "vice", "deputy", "anti", "ex", "sub", "new", "north", "south", "east", "west"}
 _FILLERS = {"of", "in", "on", "at", "to", "by", "for", "and", "ltd", "inc", "corp", "co", "llc", "plc", "sdn", "bhd"}
-_OFFERED_BEFORE = re.compile(r"\b(?:or|either|whether|unlike)(?: (?:maybe|possibly|perhaps|in|the|an?))* $|/ ?$")
+_OFFERED_BEFORE = re.compile(
+    r"\b(?:or|either|whether|unlike)(?: (?:maybe|possibly|perhaps|in|the|an?))* $|/ ?$|\w \| $"
+)
 _OFFERED_AFTER = re.compile(
-    r" ?/|(?: [^\W\d]+)?[,.]? \(?or\b|[^.;]*\b(?:but|however)\b"
+    r" ?/| \| \w|(?: [^\W\d]+)?[,.]? \(?or\b|[^.;]*\b(?:but|however)\b"
     r"|.*\b(?:alternatively|(?:could|might|may)(?: also)? be|or (?:maybe|possibly|perhaps)"
     r"|more likely|actually|in fact)\b"
 )
@@ -66,11 +70,12 @@ def check_fuzzy(answer: JsonValue, reference: JsonValue, context: Context) -> Ma
     if not places or len(words) > len(forms[0]) + MAX_OTHER_WORDS:
         return WRONG
     is_column = len(lines) > 1 and all(0 < len(line.split()) <= len(forms[0]) + 1 for line in lines)
-    return HEDGED if is_column or any(_is_one_of_several(given, *place) for place in places) else PASS
+    is_several = is_column or isinstance(answer, list)
+    return HEDGED if is_several or any(_is_one_of_several(given, *place) for place in places) else PASS
 
 
 def loosened(text: str) -> str:
-    text = folded(text)
+    text = _RANGE.sub("-", folded(text))
     return text if text.isascii() else unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFD", text)))
 
 
@@ -82,8 +87,10 @@ def words_of(text: str) -> list[Word]:
 
 
 def forms_of(reference: str) -> Iterator[list[Word]]:
-    """ "Adenosine diphosphate (ADP)" is also each of its two names."""
+    """ "Adenosine diphosphate (ADP)" is also each of its two names, and "about 5 litres" is also "5 litres"."""
     yield words_of(loosened(reference))
+    if (lead_in := _LEAD_IN.match(reference)) and re.match(r"[\dA-Z]|the ", rest := reference[lead_in.end() :]):
+        yield words_of(loosened(rest))
     if abbreviated := re.fullmatch(r"([^()]+) \(([A-Z]{2,8})\)", reference):
         yield from (words_of(loosened(name)) for name in abbreviated.groups())
 

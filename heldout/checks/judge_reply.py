@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from pydantic import JsonValue
 
-from heldout.checks.fields import json_in, look_up
+from heldout.checks.fields import json_in, shallowest
 from heldout.checks.normal import as_text, folded
 from heldout.checks.reasoning import without_reasoning
 from heldout.result import Doubt
@@ -14,14 +14,24 @@ from heldout.result import Doubt
 MAX_REASON = 1_000
 
 _VERDICTS: dict[str, bool | None] = {
-    **dict.fromkeys(("pass", "passed", "yes", "true", "correct"), True),
-    **dict.fromkeys(("fail", "failed", "no", "false", "incorrect"), False),
+    **dict.fromkeys(("pass", "passed", "yes", "true", "correct", "met"), True),
+    **dict.fromkeys(("fail", "failed", "no", "false", "incorrect", "not met"), False),
     **dict.fromkeys(("unsure", "uncertain"), None),
 }
+_VERDICT_KEYS = ("verdict", "pass", "passed", "met", "correct", "result", "grade")
 _WORDS = "|".join(_VERDICTS)
-_VERDICT_LINE = re.compile(rf"(?:^|[.!] )[ *#-]*(?:final )?verdict[* ]*:[* ]*({_WORDS})[*.\r ]*$", re.I | re.MULTILINE)
-# The end of JSON that an unescaped quotation mark in the reason has broken.
-_BROKEN_JSON = re.compile(rf'"verdict": ?"({_WORDS})"(?:,\s*"sure": ?(true|false))?\s*\}}[`\s]*\Z', re.IGNORECASE)
+# In a line, a tag or broken JSON. The word must end its clause: "no issues" and "pass or fail" are not verdicts.
+_LABELLED = re.compile(
+    rf"""(?:^|[.!,;{{]\ ?)[ *\#"'<\d.-]{{0,12}}(?:(?:the|my|final|overall)\ ){{0,2}}
+    verdict[*"' ]{{0,4}}(?:[:=>\n]|is(?=\W{{1,4}}(?:pass|fail)))\W{{0,12}}({_WORDS})
+    (?=[*"']*\ *(?:[^\w\ /|?*"']|$|because))""",
+    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
+)
+# The whole reply, a line by itself, or capitals that open a line.
+_UNLABELLED = re.compile(
+    rf"(?i:\A\W*({_WORDS})[*.!`\s]*\Z|^[*#` ]*(pass|fail)[*.!`\r ]*$)|^[*#` ]*(PASS|FAIL)[* ]*[-—:.] ", re.MULTILINE
+)
+_NOT_SURE = re.compile(r"""\bsure[*"' ]*:[*"' ]*(?:false|no)\b""", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +47,7 @@ UNREADABLE = Judgement(None, "The judge gave no verdict that could be read.", Do
 def read_judgement(reply: str, output: str) -> Judgement:
     """A pass that the judge merely quotes from the output is no verdict. Nor are two that differ."""
     text = without_reasoning(reply)
-    found = list(_in_json(text, output)) or list(_in_prose(text, output))
+    found = list(_in_json(text, output)) or list(_labelled(text, output)) or list(_unlabelled(text, output))
     return found[-1] if len({judgement.passed for judgement in found}) == 1 else UNREADABLE
 
 
@@ -54,29 +64,39 @@ def weigh(judgements: Sequence[Judgement]) -> Judgement:
 
 def _in_json(text: str, output: str) -> Iterator[Judgement]:
     for start, end, value in json_in(text):
-        verdict = _member(value, "verdict") or _member(value, "pass")
-        if verdict.lower() in _VERDICTS and not _is_quoted(verdict, text[start:end], output):
-            yield _judgement(verdict, _member(value, "reason"), _member(value, "sure"))
+        verdict = _member(value, *_VERDICT_KEYS).lower().strip(".")
+        if verdict in _VERDICTS and not _is_quoted(verdict, output, text[start:end]):
+            is_unsure = _member(value, "sure").lower() in ("false", "no")
+            yield _judgement(verdict, _member(value, "reason", "reasoning", "explanation"), is_unsure)
 
 
-def _in_prose(text: str, output: str) -> Iterator[Judgement]:
-    for match in _VERDICT_LINE.finditer(text):
-        if not _is_quoted(match[1], f"verdict {match[1]}", output):
-            yield _judgement(match[1], text[: match.start()].strip(), "")
-    if (ending := _BROKEN_JSON.search(text)) and not _is_quoted(ending[1], f"verdict {ending[1]}", output):
-        yield _judgement(ending[1], text[: ending.start()].strip(), ending[2] or "")
+def _labelled(text: str, output: str) -> Iterator[Judgement]:
+    for match in _LABELLED.finditer(text):
+        verdict = match[1].lower()
+        if not _is_quoted(verdict, output, f"verdict {verdict}", f"verdict is {verdict}"):
+            yield _judgement(verdict, text, bool(_NOT_SURE.search(text)))
 
 
-def _member(value: JsonValue, name: str) -> str:
-    return "".join(map(as_text, look_up(value, name))).strip()
+def _unlabelled(text: str, output: str) -> Iterator[Judgement]:
+    def verdicts_in(passage: str) -> set[str]:
+        return {match[match.lastindex or 0].lower() for match in _UNLABELLED.finditer(passage)}
+
+    quoted = {verdict for verdict in verdicts_in(output) if _VERDICTS[verdict]}
+    for verdict in verdicts_in(text) - quoted:
+        yield _judgement(verdict, text, bool(_NOT_SURE.search(text)))
 
 
-def _is_quoted(verdict: str, passage: str, output: str) -> bool:
-    letters, in_output = (re.sub(r"\W", "", folded(text)) for text in (passage, output))
-    return bool(_VERDICTS[verdict.lower()]) and letters in in_output
+def _member(value: JsonValue, *names: str) -> str:
+    """Under the first of the names that it has."""
+    members = next(filter(None, (shallowest(value, name) for name in names)), [])
+    return "".join(map(as_text, members)).strip()
 
 
-def _judgement(verdict: str, reason: str, sure: str) -> Judgement:
-    passed = _VERDICTS[verdict.lower()]
-    is_unsure = passed is None or sure.lower() in ("false", "no")
-    return Judgement(passed, reason[:MAX_REASON], Doubt.JUDGE_UNSURE if is_unsure else None)
+def _is_quoted(verdict: str, output: str, *passages: str) -> bool:
+    in_output, *quotations = (re.sub(r"\W", "", folded(text)) for text in (output, *passages))
+    return bool(_VERDICTS[verdict]) and any(quotation in in_output for quotation in quotations)
+
+
+def _judgement(verdict: str, reason: str, is_unsure: bool) -> Judgement:
+    passed = _VERDICTS[verdict]
+    return Judgement(passed, reason[:MAX_REASON], Doubt.JUDGE_UNSURE if is_unsure or passed is None else None)

@@ -26,12 +26,17 @@ HEDGED = Mark(0.0, "The output gives several answers and settles on none.")
 
 def worst(marks: Iterable[Mark | None]) -> Mark | None:
     """For parts that must all be right. One sure miss settles it even where another part is unscored."""
-    return min(filter(None, marks), key=lambda mark: 1e-9 if mark.score is None else mark.score, default=None)
+    return min(filter(None, marks), key=_rank, default=None)
 
 
 def best(marks: Iterable[Mark]) -> Mark:
-    """For several accepted answers."""
-    return max(marks, key=lambda mark: 1e-9 if mark.score is None else mark.score)
+    """For several accepted answers. A hedge that holds one is a nearer miss than a wrong answer."""
+    return max(marks, key=lambda mark: (_rank(mark), mark == HEDGED))
+
+
+def _rank(mark: Mark) -> float:
+    """Unscored lies just above a miss."""
+    return 1e-9 if mark.score is None else mark.score
 
 
 class NoAnswer(Exception):

@@ -25,6 +25,9 @@ _DENIED_AFTER = re.compile(
     r"""[*_`"')\]]*(?:\?|(?: \w+)? (?:(?:is|was|would be) (?:wrong|incorrect|a mistake|a typo)"""
     r"|(?:is|was)(?: not|n't) (?:the|correct|right)|نیست))"
 )
+_NO_VALUE = r"(?:un(?:known|clear|readable|sure)|illegible|null|n/a|not (?:stated|given|known|sure)|something else)\b"
+_OR_NOTHING_BEFORE = re.compile(rf"\b{_NO_VALUE},? or {DECORATION}$")
+_OR_NOTHING_AFTER = re.compile(rf"""[*_`"']*(?: \w+)?,? \(?or (?:else |maybe |possibly |perhaps )?{_NO_VALUE}""")
 _DISOWNED = re.compile(
     r"\b(?:(?:(?:can|could)(?: ?not|n?'t)|unable to|wrong to) (?:\w+ )?(?:confirm|verify|tell|say|give|check|determine)"
     r"|(?:not sure|unsure|unclear|don't know|do not know) (?:whether|if)|(?:don't|do not) (?:think|believe))"
@@ -56,10 +59,12 @@ def is_preceded(text: str, start: int, pattern: re.Pattern[str]) -> bool:
 
 
 def is_denied(text: str, start: int, end: int) -> bool:
-    """As 500 is in "not 500", "more than 500", "500 is wrong" and "is it 500?"."""
+    """As 500 is in "not 500", "more than 500", "500 is wrong", "500 or unknown" and "is it 500?"."""
     return bool(
         is_preceded(text, start, _DENIED_BEFORE)
         or _DENIED_AFTER.match(text, end)
+        or is_preceded(text, start, _OR_NOTHING_BEFORE)
+        or _OR_NOTHING_AFTER.match(text, end)
         or _DISOWNED.search(text, max(0, start - 2 * REACH), start)
     )
 

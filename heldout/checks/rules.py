@@ -11,8 +11,8 @@ from heldout.checks.date import check_date, is_date
 from heldout.checks.fields import NoSuchField, Unsettled, json_in
 from heldout.checks.fuzzy import check_fuzzy
 from heldout.checks.grounded import check_grounded, check_loose_amount
-from heldout.checks.items import check_list
-from heldout.checks.mark import PASS, WRONG, Context, Mark, NoAnswer, best, guarded, worst
+from heldout.checks.items import answer_items, check_list
+from heldout.checks.mark import HEDGED, PASS, WRONG, Context, Mark, NoAnswer, best, guarded, worst
 from heldout.checks.normal import as_text
 from heldout.checks.number import check_number, is_number
 from heldout.checks.phrases import check_contains, check_pattern, check_phrases
@@ -102,6 +102,16 @@ def _compare(answer: JsonValue, reference: JsonValue, context: Context) -> Mark:
         raise NoAnswer("The output gives no value.")
     if isinstance(answer, list) and isinstance(reference, list) and len(answer) == len(reference):
         return _compare_members(answer, reference, context)
+    mark = _compare_with_any(answer, reference, context)
+    if mark == HEDGED and context.capability.check == "fuzzy" and len(accepted(reference)) > 1:
+        # Several answers are no hedge where each is accepted.
+        items = answer_items(answer, [])
+        if len(items) > 1 and all(_compare_with_any(item, reference, context) == PASS for item in items):
+            return PASS
+    return mark
+
+
+def _compare_with_any(answer: JsonValue, reference: JsonValue, context: Context) -> Mark:
     return best(compare(kind_of(right, context), answer, right, context) for right in accepted(reference))
 
 

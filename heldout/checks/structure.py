@@ -1,13 +1,14 @@
 """The `json` check: the output holds valid JSON, of the right shape where a schema is given."""
 
 import json
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, NoReturn
 
 from pydantic import JsonValue
 
-from heldout.checks.fields import Found, json_in, settled
+from heldout.checks.fields import Found, children, json_in, settled
 from heldout.checks.mark import PASS, Mark, Unscorable
 from heldout.checks.patterns import first_match
 
@@ -27,7 +28,7 @@ def check_shape(value: JsonValue, schema: JsonValue) -> Mark:
     from referencing.exceptions import Unresolvable
 
     try:
-        error = next(validator(json.dumps(schema)).iter_errors(value), None)
+        error = next(_validator(json.dumps(schema), value).iter_errors(value), None)
     except Unresolvable:
         raise Unscorable("The schema refers to another that it does not hold. Put that one under $defs.") from None
     return PASS if error is None else Mark(0.0, f"The JSON breaks the schema's `{error.validator}` rule.")
@@ -44,11 +45,25 @@ def is_strict_json(text: str) -> bool:
     return True
 
 
-@lru_cache(maxsize=256)
-def validator(schema_text: str) -> Any:
-    """It fetches no remote schema, and runs `pattern` under the time limit."""
-    import jsonschema  # a tenth of a second, which most suites need not pay
+def _validator(schema_text: str, value: JsonValue) -> Any:
+    """It fetches no remote schema, and runs every pattern under the time limit."""
     from referencing import Registry
+
+    def made_safe(part: dict[str, Any]) -> dict[str, Any]:
+        if isinstance(part.get("$schema"), str):
+            del part["$schema"]  # or a reference to this part would go back to the untimed dialect
+        if isinstance(patterns := part.get("patternProperties"), dict):
+            part["patternProperties"] = dict(_spelt_out(patterns, set(_keys_in(value))))
+        return part
+
+    dialect = _timed_dialect(schema_text)
+    schema = json.loads(schema_text, object_hook=made_safe)
+    return dialect(schema, registry=Registry(), format_checker=dialect.FORMAT_CHECKER)
+
+
+@lru_cache(maxsize=256)
+def _timed_dialect(schema_text: str) -> Any:
+    import jsonschema  # a tenth of a second, which most suites need not pay
 
     def pattern(_: Any, pattern: str, value: JsonValue, __: Any) -> Iterator[Exception]:
         if isinstance(value, str) and first_match(pattern, value) is None:
@@ -60,10 +75,21 @@ def validator(schema_text: str) -> Any:
         dialect.check_schema(schema)
     except (jsonschema.SchemaError, TypeError):
         raise Unscorable("The schema is not a JSON Schema. Correct it.") from None
-    if isinstance(schema, dict):
-        schema.pop("$schema", None)  # or a reference to the root would go back to the untimed dialect
-    timed = jsonschema.validators.extend(dialect, {"pattern": pattern})
-    return timed(schema, registry=Registry(), format_checker=dialect.FORMAT_CHECKER)
+    return jsonschema.validators.extend(dialect, {"pattern": pattern})
+
+
+def _spelt_out(patterns: dict[str, Any], keys: set[str]) -> Iterator[tuple[str, Any]]:
+    """Each pattern as a list of the keys that it matches, since jsonschema matches keys with no time limit."""
+    for number, (pattern, rule) in enumerate(patterns.items()):
+        matched = [re.escape(key) for key in keys if first_match(pattern, key) is not None]
+        yield rf"(?#{number})\A(?:{'|'.join(matched) if matched else '(?!)'})\Z", rule
+
+
+def _keys_in(value: JsonValue) -> Iterator[str]:
+    if isinstance(value, dict):
+        yield from value
+    for child in children(value):
+        yield from _keys_in(child)
 
 
 def _is_offered(output: str, found: Found) -> bool:

@@ -142,3 +142,39 @@ def test_a_schema_neither_hangs_nor_looks_outside_itself():
     slow = {"properties": {"code": {"pattern": "^(a|aa)+$"}}}
     assert marked("json", None, f'{{"code": "{"a" * 60}!"}}', schema=slow) is None
     assert marked("json", None, '{"total": 5}', schema={"$ref": "urn:elsewhere"}) is None
+
+
+def test_patterns_for_keys_are_applied_under_the_time_limit():
+    schema = {"patternProperties": {"^n_": {"type": "number"}, "^(a|aa)+$": {}}, "additionalProperties": False}
+    outputs = ('{"n_1": 5, "aa": "x"}', '{"n_1": "five"}', '{"other": 5}', '{"": 5}', f'{{"{"a" * 60}!": 5}}')
+    assert [marked("json", None, output, schema=schema) for output in outputs] == [1, 0, 0, 0, None]
+
+
+@pytest.mark.parametrize("check", ["text", "fuzzy"])
+@pytest.mark.parametrize(
+    ("output", "score"),
+    [
+        ("Employer: Acme Ltd | Net pay: 500", 1),
+        ("| Employer | Acme Ltd | sure |", 1),
+        ("| Employer | Net pay |\n|---|---|\n| Acme Ltd | 500 |", 1),
+        ("| Employer | Net pay |\n|---|---|\n| Acme Ltd | 500 |\n| Globex | 600 |", 0),
+        ("Employer: Acme Ltd | Globex", 0),
+        ('{"employer": ["Acme Ltd", "Globex"]}', 0),
+    ],
+)
+def test_a_bar_parts_cells_and_fields_but_hides_no_second_answer(check, output, score):
+    assert marked(check, {"employer": "Acme Ltd"}, output, field="employer") == score
+
+
+@pytest.mark.parametrize(
+    ("check", "expected", "output"),
+    [
+        ("number", "1234.56", "1,234.56 or unknown"),
+        ("number", "1234.56", "Unreadable, or $1,234.56"),
+        ("date", "2025-03-04", "4 March 2025 (or possibly not stated)"),
+        ("choice", "No", "No or unknown"),
+        ("choice", "No", "I have no.. idea"),
+    ],
+)
+def test_an_answer_offered_beside_not_knowing_is_a_miss(check, expected, output):
+    assert marked(check, expected, output) == 0

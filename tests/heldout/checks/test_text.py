@@ -40,6 +40,8 @@ def test_text_passes_nothing_else(expected, output):
         *[("Acme Trading Limited", "ACME TRADING LTD."), ("Acme Ltd", "Acme"), ("S&Y Tailoring", "S & Y TAIL ORING")],
         *[("B. R. Ambedkar", "It was Dr. B.R. Ambedkar."), ("four years", "4 years"), ("Plants", "plant")],
         *[("the Noahic Covenant", "Noahic covenant"), ("adenosine diphosphate (ADP)", "ADP")],
+        *[("10–12 years", "10 to 12 years"), ("about 5 litres", "It holds 5 litres."), ("in Paris", "Paris, France")],
+        (["Lyon", "Paris", "Nice", "Lille"], "The cities are Paris, Nice, Lille and Lyon."),
         ("Paris", "The capital is Paris, not Lyon."),
         ("LOT 3, JALAN PELABUR 23/1, 40300 SHAH ALAM, SELANGOR.", "Lot 3 Jalan Pelabor 23/1 40300 Shah Alam"),
     ],
@@ -58,6 +60,8 @@ def test_fuzzy_forgives_a_slip_an_abbreviation_and_a_sentence_around(expected, o
         *[("Paris", "It is not Paris."), ("Paris", "Paris or Lyon"), ("Paris", "Lyon, or maybe Paris")],
         *[("Paris", "Lyon, Paris, Nice, Lille"), ("Paris", "Paris is large, but the answer here was Lyon.")],
         *[("Paris", "- Lyon\n- Paris\n- Nice"), ("Paris", "I don't think it is Paris."), ("John Smith", "John")],
+        *[(["Paris", "Nice"], "Lyon, Paris, Nice, Lille"), (["York", "York City"], "Leeds or York City")],
+        *[("in force", "It ended by force majeure."), ("about 5 litres", "about 6 litres")],
         *[("The tenant is liable", "The tenant is not liable"), ("Acme Ltd", "Acme Inc"), ("Paris", "Lyon\nParis")],
     ],
 )
