@@ -80,7 +80,7 @@ def _settling(candidate: CandidateVerdict, titles: list[str]) -> str:
 def _safer(verdict: Verdict) -> str:
     if verdict.safer is None:
         return "No candidate is yet more likely than not to truly meet every bar."
-    return "" if verdict.safer == verdict.pick else f"The safer choice until then is {verdict.safer}."
+    return "" if verdict.safer == verdict.pick else f"The safer choice is {verdict.safer}."
 
 
 def _unseen(verdict: Verdict, leader: CandidateVerdict) -> str:

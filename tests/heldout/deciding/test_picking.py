@@ -17,7 +17,7 @@ def test_the_pick_is_the_smallest_that_meets_every_bar_in_whatever_order_they_ar
         field.model(name, size=models[name][0], right=passes(models[name][1], 20))
     verdict = field.verdict()
     assert (verdict.pick, verdict.provisional, verdict.safer) == ("mid", True, "large")
-    assert "The safer choice until then is large." in field.said()
+    assert "The safer choice is large." in field.said()
 
 
 def test_a_pick_whose_bounds_clear_every_bar_is_not_provisional():
