@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 from app.terminal import note, print_json, progress, say, show_table, warn
 from app.verdict_view import show_verdict
-from heldout import checks
+from heldout.checks import advice
 from heldout.errors import CouldNotMeasure, Refused
 from heldout.run import Run, Status
 from heldout.verdict import Verdict
@@ -24,7 +24,7 @@ from vault.verdicts import verdict
 
 def refuse_obstacles(workspace: Workspace, planned: Planned) -> None:
     proposal.refuse_obstacles(workspace, planned)
-    for warning in checks.warnings(planned.run.definition, workspace.config):
+    for warning in advice.warnings(planned.run.definition, workspace.config):
         warn(warning)
 
 

@@ -10,7 +10,7 @@ from heldout.case import Case
 from heldout.evidence import too_many_missing
 from heldout.prompt import ChatMessage, render
 from heldout.result import Outcome, Output, Reply, Result, Scoring, result_id
-from heldout.run import Call, Run, Setup, Status
+from heldout.run import Call, Purpose, Run, Setup, Status
 from jobs.calling import lasting_fault
 from jobs.recording import patiently
 from jobs.scoring import score
@@ -69,7 +69,9 @@ class _Batch:
             reply = await self._reply(call, case)
             failed = reply.outcome == Outcome.FAILED
             scoring = Scoring() if failed else await score(self.run.definition, case, reply, self._ask_judge)
-            output = None if failed else Output(text=reply.text, reasons=scoring.reasons, points=scoring.points)
+            # Nothing reads a try's outputs, and its prompt could signal through their sizes in a dump.
+            kept = not failed and self.run.purpose != Purpose.TRY
+            output = Output(text=reply.text, reasons=scoring.reasons, points=scoring.points) if kept else None
             await self.worker.recorder.store(self._result(call, reply, scoring), output)
 
     async def _reply(self, call: Call, case: Case) -> Reply:

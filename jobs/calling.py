@@ -40,9 +40,12 @@ class Caller:
         self.resources = AsyncExitStack()
 
     async def ask(self, name: str, messages: list[ChatMessage]) -> Reply:
-        return await self.ask_as_configured(name, self._workspace.config.model(name), messages)
+        """For judges, whose calls are not counted: their number tells how many outputs a rule failed."""
+        return await self.ask_as_configured(name, self._workspace.config.model(name), messages, counted=False)
 
-    async def ask_as_configured(self, name: str, model: Model, messages: list[ChatMessage]) -> Reply:
+    async def ask_as_configured(
+        self, name: str, model: Model, messages: list[ChatMessage], *, counted: bool = True
+    ) -> Reply:
         api_key = self._workspace.environ.get(model.api_key_env, "").strip() if model.api_key_env else None
         if api_key == "":
             return Reply(outcome=Outcome.FAILED, error=_NO_KEY)
@@ -52,7 +55,7 @@ class Caller:
         while True:
             try:
                 async with self._allowance(name, model).slot(model):
-                    metrics.CALLS.labels(name).inc()
+                    metrics.CALLS.labels(name).inc(counted)
                     return await self._attempt(model, messages, api_key)
             except CallFailed as failure:
                 metrics.CALL_FAILURES.labels(name).inc(failure.worth_retrying)

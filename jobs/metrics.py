@@ -5,6 +5,6 @@ Nothing here depends on what a model said. Tokens, latency and outcomes would le
 
 from prometheus_client import Counter
 
-CALLS = Counter("heldout_calls", "Requests to models, retries included.", ["model"])
+CALLS = Counter("heldout_calls", "Requests to candidates, retries included.", ["model"])
 CALL_FAILURES = Counter("heldout_call_failures", "Requests that met an outage, a timeout or a rate limit.", ["model"])
 RUNS = Counter("heldout_runs", "Runs that this process steered to an end.", ["suite", "purpose", "status"])

@@ -12,6 +12,7 @@ from heldout.errors import BadInput, StorageUnavailable
 
 # Oldest first. Alembic takes a third of a second to load, so it is asked only when the vault is behind.
 REVISIONS = ("1",)
+SCRIPTS = Path(__file__).with_name("migrations")
 
 
 def parse_url(address: str) -> URL:
@@ -65,5 +66,5 @@ def migrate(connection: Connection) -> None:
     from alembic.config import Config
 
     config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", "vault:migrations")
+    config.set_main_option("script_location", str(SCRIPTS).replace("%", "%%"))
     command.upgrade(config, "head")

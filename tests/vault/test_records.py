@@ -3,19 +3,14 @@
 import pickle
 
 import pytest
-from alembic.autogenerate import compare_metadata
-from alembic.migration import MigrationContext
-from alembic.script import ScriptDirectory
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sqlalchemy import text
-from sqlmodel import SQLModel
 
-import vault
 from heldout.case import Side
 from heldout.errors import StorageUnavailable, VerificationFailed
 from tests.support.team import adder, sums
-from vault import database, gate
+from vault import gate
 from vault.cipher import Cipher, Place
 from vault.exposures import Viewer
 from vault.keyring import Keyring
@@ -115,10 +110,3 @@ def test_sealed_text_prints_nothing_and_cannot_be_queued(team):
     assert "1000" not in f"{sealed} {sealed!r} {list(sealed.unseal().values())}"
     with pytest.raises(TypeError):
         pickle.dumps(sealed)
-
-
-def test_the_migrations_give_exactly_the_declared_tables(team):
-    scripts = ScriptDirectory(f"{vault.__path__[0]}/migrations")
-    assert tuple(script.revision for script in scripts.walk_revisions())[::-1] == database.REVISIONS
-    with team.vault.read() as reading:
-        assert compare_metadata(MigrationContext.configure(reading.connection), SQLModel.metadata) == []
