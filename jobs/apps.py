@@ -41,7 +41,7 @@ def body_placeholders(app: App) -> set[str]:
 
 def _values(messages: list[ChatMessage]) -> dict[str, Any]:
     content = next(message["content"] for message in reversed(messages) if message["role"] == "user")
-    parts = [{"type": "text", "text": content}] if isinstance(content, str) else content
+    parts: list[dict[str, Any]] = [{"type": "text", "text": content}] if isinstance(content, str) else content
     prompt = "".join(part.get("text", "") for part in parts)
     files = [part.get("image_url", {}).get("url") or part["file"]["file_data"] for part in parts if "text" not in part]
     system = "\n\n".join(message["content"] for message in messages if message["role"] == "system")

@@ -90,26 +90,25 @@ def _route(name: str) -> tuple[str, str] | None:
 
 def _reply(model: Model, response: Any) -> Reply:
     choice, usage = response.choices[0], getattr(response, "usage", None)
-    text = choice.message.content or ""
+    if usage and not usage.prompt_tokens and not usage.completion_tokens:
+        usage = None  # litellm's zeros for a provider that sent no counts
     refusal = getattr(choice.message, "refusal", None) or (choice.message.provider_specific_fields or {}).get("refusal")
-    counted = usage is not None and bool(usage.prompt_tokens or usage.completion_tokens)
+    # Some providers report a cut-off answer as a finished one.
+    at_the_limit = usage and model.max_tokens and usage.completion_tokens >= model.max_tokens
     if choice.finish_reason == "content_filter" or refusal:
         outcome = Outcome.REFUSED
-    # Some providers report a cut-off answer as a finished one.
-    elif choice.finish_reason == "length" or (
-        counted and model.max_tokens and usage.completion_tokens >= model.max_tokens
-    ):
+    elif choice.finish_reason == "length" or at_the_limit:
         outcome = Outcome.TRUNCATED
     else:
         outcome = Outcome.ANSWERED
     return Reply.model_construct(
         outcome=outcome,
-        text=text,
-        cost=_cost(model, response, usage if counted else None),
+        text=choice.message.content or "",
+        cost=_cost(model, response, usage),
         latency=_request_seconds(response._hidden_params),
         served_model=str(response.model or ""),
-        input_tokens=usage.prompt_tokens if counted else None,
-        output_tokens=usage.completion_tokens if counted else None,
+        input_tokens=usage.prompt_tokens if usage else None,
+        output_tokens=usage.completion_tokens if usage else None,
     )
 
 
