@@ -24,10 +24,10 @@ def invite(
 ) -> None:
     """Write the file that contributors need.
 
-    It holds the vault's public key, and each suite's prompt, checks and anonymising settings. It holds no secret.
+    It holds the vault's public key, and each suite's prompt, checks and anonymising settings. It opens nothing.
     """
     from app import home
-    from app.terminal import print_json, say
+    from app.terminal import print_json, say, warn
     from heldout.errors import BadInput
     from vault import files
     from vault.custody.contributions import invite
@@ -46,6 +46,8 @@ def invite(
     else:
         say(f"Wrote {out}, with the key {invitation.fingerprint}.")
         say("Hand it over by a route that prompt developers cannot alter, or have contributors compare that key.")
+    if any(suite.anonymise.redact for suite in chosen.values()):
+        warn("It lists your `redact` terms in the clear. Give it only to people who may know them.")
 
 
 @contributions.command("list")

@@ -9,7 +9,7 @@ from datetime import datetime
 from pydantic import BaseModel
 
 from heldout.case import Added, Incoming
-from heldout.checks import reference_problems
+from heldout.checks.references import reference_problems
 from heldout.config import Config, Suite
 from heldout.errors import BadInput, Refused, VerificationFailed
 from heldout.prompt import missing_variables

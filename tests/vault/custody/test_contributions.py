@@ -67,6 +67,11 @@ def test_an_envelope_waits_for_a_custodian_and_all_who_read_it_are_exposed(team,
     fails(team.heldout("contributions", "accept", envelope), 1, "earlier")
 
 
+def test_a_custodian_is_warned_that_an_invitation_lists_the_terms_to_redact(team):
+    team.suite(anonymise={"redact": ["Acme"]})
+    assert "`redact` terms" in succeeds(team.heldout("contributions", "invite")).err
+
+
 def test_a_rejected_contribution_is_deleted(team, laptop):
     succeeds(team.heldout("contributions", "reject", envelope_of(team, laptop, [5]), "--reason", "Not ours"))
     assert (waiting(team), sides(team)) == ([], ["sealed"])

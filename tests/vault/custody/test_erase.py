@@ -3,6 +3,7 @@
 from tests.support.custody import execute, exported, fails, in_matters, problems, sides, succeeds
 from tests.support.databases import needs_sqlite
 from tests.support.team import adder, sums
+from vault.repeats import not_yet_added
 
 
 def test_a_matter_goes_with_all_that_derives_from_it_and_the_verdict_follows(team):
@@ -49,6 +50,12 @@ def test_adding_the_same_file_again_does_not_undo_an_erasure_unless_that_was_all
     succeeds(team.heldout("erase", "sums", "--matter", "Client 1", "--may-return", "--yes"))
     added = team.add("sums", in_matters(1, 1))
     assert (added.added, added.skipped) == (1, 1)
+
+
+def test_an_erased_original_is_dropped_before_a_reviewer_or_a_judge_could_see_it_again(team):
+    team.suite(cases=sums(1))
+    succeeds(team.heldout("erase", "sums", *team.case_ids(), "--yes"))
+    assert not_yet_added(team.vault, "sums", sums(2)) == sums(1, start=1)
 
 
 def test_erasing_is_no_way_to_seal_an_open_case(team):
