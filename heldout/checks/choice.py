@@ -21,6 +21,7 @@ _AFTER_NO = re.compile(
     r"(?!\.? ?\d|-\w)(?: *(?:[^\w ]|$)| (?:or|and|but|if|when|unless|because|since|as|it|the|this|that|there|i|is)\b)"
 )
 _BEFORE_NO = re.compile(r"\b(?:have|has|had|there (?:is|are|was|were)) $")
+_ASSERTION = re.compile(r"(?:(?:the|this)(?: \w+){1,2}|this|it) is (?:classified as )?(.+)", re.IGNORECASE)
 _ENDS_PHRASE = re.compile(r"(?![.'-]\w)(?: *(?:[^\w ]|$)| (?:or|and|is|because|if|seems|would)\b)")
 _BEFORE_LETTER = re.compile(r"(?:^|[(:]|\b(?:answer is|option|choice))[ *]*$")
 
@@ -30,8 +31,9 @@ def check_choice(answer: JsonValue, reference: JsonValue, context: Context) -> M
     if isinstance(answer, bool):
         return PASS if _TRUTH.get(right) == _TRUTH[as_text(answer)] else WRONG
     text = plain(as_text(answer)).strip()
-    if not choices:  # its rivals are unknown, so it must be the whole answer
-        return check_text(answer, reference, context)
+    if not choices:  # its rivals are unknown, so it must be the whole answer, or all that a short sentence asserts
+        asserted = _ASSERTION.fullmatch(text)
+        return PASS if asserted and same_text(asserted[1], reference) else check_text(answer, reference, context)
     if exact := next((choice for spelling, choice in choices.items() if same_text(text, spelling)), None):
         return PASS if exact == right else WRONG
     lowered = text.lower()

@@ -125,6 +125,6 @@ def _warnings(name: str, kind: str, reference: JsonValue, context: Context) -> I
                 "Set the suite's `locale`, such as en_GB or en_US, or write it as 2025-04-03."
             )
         if kind == "choice" and not choices_for(reference, context)[1]:
-            yield f"{name!r} lists no `choices`, so only a bare answer can pass. List them to accept one in a sentence."
+            yield f"{name!r} lists no `choices`, so an answer with reasons around it will miss. List them."
     except Unscorable:
         return  # a problem, which `reference_problems` reports

@@ -7,7 +7,7 @@ from itertools import cycle
 import pytest
 
 from heldout.case import Case, RubricPoint
-from heldout.checks import rubric_score
+from heldout.checks.rubric import rubric_score
 from heldout.result import Doubt, Outcome, Reply
 from jobs.scoring import score
 from jobs.worker import Worker

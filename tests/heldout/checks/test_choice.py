@@ -84,3 +84,11 @@ def test_yes_and_no_work_as_yaml_reads_them():
 
 def test_with_no_known_rivals_only_a_bare_answer_passes():
     assert [marked("choice", "billing", output) for output in ("Billing.", "billing or refunds")] == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("output", "score"),
+    [("The sentiment is **positive**.", 1), ("It is not positive.", 0), ("The sentiment is positive or mixed.", 0)],
+)
+def test_an_unlisted_choice_passes_as_all_that_a_short_sentence_asserts(output, score):
+    assert marked("choice", "positive", output) == score

@@ -2,7 +2,8 @@ import pytest
 from pydantic import ValidationError
 
 from heldout.case import Case
-from heldout.checks import reference_problems, reference_warnings, warnings
+from heldout.checks.advice import warnings
+from heldout.checks.references import reference_problems, reference_warnings
 from heldout.config import Capability, Config, Suite
 
 MARKER = "planted-marker"
