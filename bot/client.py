@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -12,10 +13,12 @@ from slack_sdk.http_retry.builtin_async_handlers import AsyncRateLimitErrorRetry
 from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
-from bot.logs import cause, library_logger, log
+from bot.logs import cause, library_logger
 from bot.settings import Settings
 from bot.surfaces import Chart, Message
 from bot.text import plain_text
+
+log = logging.getLogger(__name__)
 
 TIMEOUT = 15
 CALL_ERRORS = (SlackClientError, aiohttp.ClientError, OSError)
@@ -26,7 +29,7 @@ Sent = TypeVar("Sent")
 
 @dataclass(frozen=True)
 class Identity:
-    team: str
+    team: str | None
     user: str
 
 
@@ -50,7 +53,7 @@ class SlackClient:
     async def identity(self) -> Identity:
         if self._identity is None:
             found = await self.api.auth_test()
-            self._identity = Identity(found["team_id"], found["user_id"])
+            self._identity = Identity(found["team_id"], found["user_id"] or "")
         return self._identity
 
     async def ask(self, method: str, **arguments: str) -> AsyncSlackResponse:
@@ -83,7 +86,7 @@ class SlackClient:
     async def _upload(self, chart: Chart) -> dict[str, Any] | None:
         try:
             slot = await self.ask("files.getUploadURLExternal", filename="chart.png", length=str(len(chart.png)))
-            await self._post(slot["upload_url"], data=chart.png)
+            await self._post(slot["upload_url"] or "", data=chart.png)  # no address is an invalid one
             await self.ask("files.completeUploadExternal", files=json.dumps([{"id": slot["file_id"]}]))
         except CALL_ERRORS as error:
             log.warning("Could not upload a chart (%s), so the message goes without it.", cause(error))

@@ -1,6 +1,7 @@
 """Joining the bot to the service's web app."""
 
 import asyncio
+import logging
 import sys
 from collections.abc import AsyncIterator, Mapping
 
@@ -12,10 +13,12 @@ from bot.courier import Courier
 from bot.dispatch import Dispatcher
 from bot.feature import Feature, all_features
 from bot.listeners import bolt_app
-from bot.logs import cause, log
+from bot.logs import cause
 from bot.settings import Settings, read_settings
 from bot.socket_mode import stay_connected
 from jobs.workspace import Workspace
+
+log = logging.getLogger(__name__)
 
 
 class Bot:

@@ -1,6 +1,7 @@
 """Showing a handler's outcomes to the person who acted, wherever they acted."""
 
 import asyncio
+import logging
 from contextlib import suppress
 from typing import Any
 
@@ -10,9 +11,11 @@ from bot.blocks import Block, context, section
 from bot.client import CALL_ERRORS, SlackClient
 from bot.feature import Outcome
 from bot.incoming import Incoming, Payload
-from bot.logs import cause, log
+from bot.logs import cause
 from bot.surfaces import Message, Modal
 from bot.text import clip
+
+log = logging.getLogger(__name__)
 
 SUBMISSION_WAIT = 2.0  # Slack allows three seconds
 ACK_TRAVEL = 0.5  # an update that overtook the acknowledgement would be overwritten by it

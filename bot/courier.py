@@ -1,6 +1,7 @@
 """Delivering the outbox: in order, at Slack's pace, and once."""
 
 import asyncio
+import logging
 from collections.abc import Mapping
 from contextlib import suppress
 
@@ -9,13 +10,15 @@ from slack_sdk.errors import SlackApiError
 from bot.client import CALL_ERRORS, SlackClient
 from bot.feature import Renderer
 from bot.incoming import Payload
-from bot.logs import cause, log, log_failure
+from bot.logs import cause
 from bot.surfaces import Message
 from heldout.errors import StorageUnavailable
 from heldout.slack_remedies import remedy
 from jobs.workspace import Workspace
 from vault import deliveries
 from vault.deliveries import Address, Delivery
+
+log = logging.getLogger(__name__)
 
 POLL = 0.5
 PACE = 1.2  # Slack allows a post a second in each channel, and fifty edits a minute
@@ -39,8 +42,8 @@ class Courier:
         while True:
             try:
                 await self.deliver_due()
-            except Exception as error:
-                log_failure("Reading the outbox", error)
+            except Exception:
+                log.exception("Could not read the outbox.")
                 await asyncio.sleep(FIRST_WAIT)
             await asyncio.sleep(POLL)
 
@@ -78,13 +81,14 @@ class Courier:
         return await self._post(delivery, message), delivery.revision
 
     async def _post(self, delivery: Delivery, message: Message) -> Address:
+        channel = await self._channel(delivery)
         arguments: Payload = {
-            "channel": await self._channel(delivery),
+            "channel": channel,
             "thread_ts": delivery.thread and delivery.thread.ts,
             "metadata": {"event_type": "heldout_post", "event_payload": {"id": delivery.id}},
         }
         sent = await self._client.send(message, lambda body: self._client.api.chat_postMessage(**arguments, **body))
-        return Address(sent["channel"], sent["ts"])
+        return Address(sent["channel"] or channel, sent["ts"])
 
     async def _edit(self, address: Address, message: Message) -> None:
         try:
@@ -97,8 +101,9 @@ class Courier:
     async def _channel(self, delivery: Delivery) -> str:
         if delivery.thread:
             return delivery.thread.channel
-        if delivery.post.recipient:
-            return str((await self._client.ask("conversations.open", users=delivery.post.recipient))["channel"]["id"])
+        if recipient := delivery.post.recipient:
+            opened = await self._client.ask("conversations.open", users=recipient)
+            return str((opened["channel"] or {}).get("id", recipient))
         if channel := self._workspace.config.slack.channel:
             return channel
         raise _NoChannel
@@ -110,8 +115,14 @@ class Courier:
         search = {"channel": channel, "oldest": f"{since - CLOCK_SKEW:.6f}", "include_all_metadata": "true"}
         search |= {"ts": delivery.thread.ts} if delivery.thread else {}
         while True:
-            page = await self._client.ask(method, limit="200", **search)
-            for message in page["messages"]:
+            try:
+                page = await self._client.ask(method, limit="200", **search)
+            except SlackApiError as error:
+                if cause(error) in (*_MAY_HAVE_POSTED, "ratelimited"):  # waiting out a refusal would never end
+                    raise
+                log.warning("Cannot read Slack's history (%s), so post %s may show twice.", cause(error), delivery.id)
+                return None
+            for message in page["messages"] or ():
                 if message.get("metadata", {}).get("event_payload", {}).get("id") == delivery.id:
                     return Address(channel, message["ts"])
             if not (cursor := (page.get("response_metadata") or {}).get("next_cursor")):
@@ -126,7 +137,7 @@ class Courier:
         left_behind = refused and place and place.channel != self._workspace.config.slack.channel
         set_aside = bool(not in_transit or left_behind or code in (*_ITS_OWN_FAULT, "thread_not_found"))
         if not in_transit:
-            log_failure(f"Wording the {delivery.post.kind} post {delivery.id}", error)
+            log.error("Could not word the %s post %s.", delivery.post.kind, delivery.id, exc_info=error)
         elif code != self._last_error:
             log.error("Cannot post to Slack (%s). The message waits. %s", code, remedy(code))
         wait = SET_ASIDE_WAIT if set_aside else max(self._wait, _retry_after(error))

@@ -1,6 +1,7 @@
 """The one path from a person's act to its answer: count it once, authorise it, run its handler, always reply."""
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
@@ -12,13 +13,15 @@ from bot.commands import as_command, ask_for_suite, command_button, split_comman
 from bot.conversation import Conversation
 from bot.feature import Feature, Handler, HomeSection, Outcome
 from bot.incoming import DOUBLE_CLICK, Incoming, Payload
-from bot.logs import cause, log_failure
+from bot.logs import cause
 from bot.request import FieldError, Request, UnclearSuite
 from bot.surfaces import Message, home_view
 from heldout.config.slack import Role
 from heldout.errors import HeldoutError, Refused, StorageUnavailable
 from jobs.workspace import Workspace
 from vault import audit, outbox, receipts
+
+log = logging.getLogger(__name__)
 
 HANDLER_THREADS = 3  # each busy thread takes turns at the interpreter with the loop that acknowledges
 MOST_PENDING = 30  # for one person
@@ -66,7 +69,7 @@ class Dispatcher:
         try:
             await (conversation.show_problem(TOO_MANY) if flooding else self._answer(incoming, conversation))
         except Exception as error:
-            log_failure(f"Answering {incoming.user}'s {incoming.kind}", error)
+            log.exception("Could not answer %s's %s (%s).", incoming.user, incoming.kind, cause(error))
         finally:
             # Someone who closes a modal may well open it again at once.
             window = 0 if conversation.opened_modal else DOUBLE_CLICK
@@ -83,7 +86,7 @@ class Dispatcher:
         except HeldoutError as error:
             await conversation.show_problem(str(error), error.name if isinstance(error, FieldError) else None)
         except Exception as error:
-            log_failure(f"{incoming.user}'s {incoming.kind}", error)
+            log.exception("%s's %s failed (%s).", incoming.user, incoming.kind, cause(error))
             await conversation.show_problem(TOO_LATE if cause(error) == "expired_trigger_id" else BROKEN)
 
     async def _handle(self, incoming: Incoming, conversation: Conversation) -> None:
@@ -145,7 +148,7 @@ class Dispatcher:
         raise Refused(_lacks(handler.role, incoming.user) if member else OUTSIDER)
 
     async def _is_member(self, incoming: Incoming) -> bool:
-        return incoming.team == (await self._client.identity()).team
+        return incoming.team == ((await self._client.identity()).team or incoming.received_by)
 
     async def _outcomes(self, handler: Handler, request: Request) -> AsyncIterator[Outcome]:
         result = await self._run(lambda: handler.work(request))
@@ -176,5 +179,5 @@ def _home_blocks(part: HomeSection, request: Request) -> list[Block]:
     try:
         return list(part.build(request))
     except Exception as error:
-        log_failure("A part of App Home", error)
+        log.exception("Could not draw a part of App Home.")
         return [context(str(error) if isinstance(error, HeldoutError) else BROKEN)]

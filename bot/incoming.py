@@ -18,6 +18,7 @@ class Incoming:
     kind: Literal["command", "button", "form", "reply", "home"]
     user: str
     team: str | None  # the person's own, which in a shared channel need not be ours
+    received_by: str | None  # the team whose app Slack sent this to
     key: str  # the same for a repeat of the same act
     repeats_for: float = 0  # seconds within which a repeat may reach another server
     name: str = ""
@@ -56,7 +57,8 @@ def from_command(body: Payload) -> Incoming:
     return Incoming(
         "command",
         body["user_id"],
-        body.get("team_id"),
+        team=body.get("team_id"),
+        received_by=body.get("team_id"),
         key=_key(body),
         text=_as_typed(body.get("text", "")),
         channel=body.get("channel_id"),
@@ -103,6 +105,7 @@ def from_event(body: Payload, bot_user: str) -> Incoming | None:
         "command",
         event["user"],
         event.get("user_team") or event.get("team") or presumed,
+        received_by=body.get("team_id"),
         key=body["event_id"],
         repeats_for=EVENT_RETRIES,
         text=_as_typed(text),
@@ -118,8 +121,9 @@ def from_event(body: Payload, bot_user: str) -> Incoming | None:
     return None
 
 
-def _person(body: Payload) -> tuple[str, str | None]:
-    return body["user"]["id"], body["user"].get("team_id") or (body.get("team") or {}).get("id")
+def _person(body: Payload) -> tuple[str, str | None, str | None]:
+    received_by = (body.get("team") or {}).get("id")
+    return body["user"]["id"], body["user"].get("team_id") or received_by, received_by
 
 
 def _as_typed(text: str) -> str:

@@ -1,26 +1,18 @@
 """Logging that cannot repeat a payload: a modal's submission echoes the sealed text that it showed."""
 
 import logging
-import traceback
-from pathlib import Path
 
 from slack_sdk.errors import SlackApiError
-
-log = logging.getLogger("heldout.slack")
 
 
 def cause(error: BaseException) -> str:
     """Slack's error code, or the exception's class. Never its message."""
     if not isinstance(error, SlackApiError):
         return type(error).__name__
-    data = getattr(error.response, "data", None)
-    return str(data["error"]) if isinstance(data, dict) and "error" in data else "service_unavailable"
-
-
-def log_failure(what: str, error: BaseException) -> None:
-    frames = traceback.extract_tb(error.__traceback__)[-4:]
-    trail = " > ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames)
-    log.error("%s failed: %s at %s", what, cause(error), trail)
+    data, status = getattr(error.response, "data", None), getattr(error.response, "status_code", None)
+    if isinstance(data, dict) and "error" in data:
+        return str(data["error"])
+    return {404: "unknown_method", 429: "ratelimited"}.get(status or 0, "service_unavailable")
 
 
 def _without_content(record: logging.LogRecord) -> bool:

@@ -1,12 +1,15 @@
 """Keeping a Socket Mode connection open."""
 
 import asyncio
+import logging
 
 from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
 from slack_bolt.async_app import AsyncApp
 
 from bot.client import CALL_ERRORS, TIMEOUT
-from bot.logs import cause, log
+from bot.logs import cause
+
+log = logging.getLogger(__name__)
 
 CHECK_EVERY = 0.25
 LONGEST_WAIT = 30.0

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from app import logs
 from app.demo.slack_server import BOT_TOKEN
 from bot import blocks
 from bot.feature import Feature, all_features
@@ -232,7 +233,8 @@ def test_a_chart_that_cannot_be_uploaded_is_logged_and_does_not_hold_back_the_me
     assert "missing_scope" in caplog.text
 
 
-def test_debug_logging_shows_neither_a_modals_text_nor_a_token(toy, slack_team, connect_slack, caplog):
+def test_debug_logging_shows_neither_a_modals_text_nor_a_token(toy, slack_team, connect_slack, caplog, capsys):
+    logs.configure("warning")
     caplog.set_level(logging.DEBUG)
     for mode in ("socket", "http"):
         slack = connect_slack(slack_team, mode)
@@ -240,9 +242,10 @@ def test_debug_logging_shows_neither_a_modals_text_nor_a_token(toy, slack_team, 
         grader.command("toy-modal")
         grader.submit(grade="pass", why="crash")
         grader.submit(why=MARKER)
-    assert "RuntimeError" in caplog.text
-    assert MARKER not in caplog.text
-    assert BOT_TOKEN not in caplog.text
+    logged = capsys.readouterr().err + "".join(caplog.messages)
+    assert "RuntimeError at" in logged
+    assert MARKER not in logged
+    assert BOT_TOKEN not in logged
 
 
 def test_a_retried_event_counts_once_even_after_a_restart(either, slack_team):

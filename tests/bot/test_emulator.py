@@ -45,7 +45,7 @@ def bot(emulator, environ, slack_team, monkeypatch, caplog):
     loopback.settle = lambda: loopback.run(app[BOT].settle())
     yield loopback
     loopback.close()
-    assert [record.message for record in caplog.get_records("call") if record.name == "heldout.slack"] == []
+    assert [record.message for record in caplog.get_records("call") if record.name.startswith("bot.")] == []
 
 
 def test_posts_threads_edits_charts_and_direct_messages_arrive_once(bot, emulator, slack_team, monkeypatch):

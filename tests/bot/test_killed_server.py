@@ -1,9 +1,13 @@
+import time
+from types import SimpleNamespace
+
+from bot.courier import LEASE
 from heldout.drift.summaries import Notice
 from jobs.drift.telling import NOTICE
 from vault import outbox
 
 
-def test_a_server_killed_as_slack_accepts_its_post_does_not_cause_a_second(team, connect_slack):
+def test_a_server_killed_as_slack_accepts_its_post_does_not_cause_a_second(team, connect_slack, monkeypatch):
     slack = connect_slack(team.workspace)
     slack.servers.stop()
     with team.vault.write() as writing:
@@ -21,6 +25,7 @@ def test_a_server_killed_as_slack_accepts_its_post_does_not_cause_a_second(team,
     slack.wait_for(lambda: slack.posts, seconds=120)
     assert outbox.backlog(team.vault).waiting == 1
 
+    monkeypatch.setattr("vault.deliveries.time", SimpleNamespace(time=lambda: time.time() + LEASE))
     slack.cut_sockets()
     slack.servers.start(team.workspace)
     slack.wait_for(lambda: not outbox.backlog(team.vault).waiting)
