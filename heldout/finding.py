@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
+from collections.abc import Callable, Container
 from dataclasses import dataclass
+from functools import cache
 
 from rapidfuzz.distance import OSA
 
@@ -19,10 +21,10 @@ _FILLER = """
 """
 # Work that is done to any kind of document: such a word can tell two suites apart, but cannot find one.
 _ACTIVITIES = """
-    analyse analyze answer check classify document extract extraction file find handle parse process read review text
+    analyse answer check classify document extract extraction file find handle parse process read review text
 """
 # Evidence about reading contracts says nothing about drafting them, so a suite must mention such work itself.
-_WRITING = "draft generate rewrite summarise summarize summary translate write"
+_WRITING = "draft generate rewrite summarise summary translate write"
 _ARABIC_TO_PERSIAN = str.maketrans("يك", "یک")  # keyboards differ
 _ENDINGS = re.compile(r"(?<=\w{3})(?:at(?:ions?|ing|e[sd]?)|ings?|ies|ers?|ed|es|(?<!s)s|e|y)$")
 
@@ -48,12 +50,27 @@ def find_suite(words: str, config: Config) -> Found:
         names = tuple(config.suites)
         return Found(names[0]) if len(names) == 1 else Found(None, names[:MAX_CHOICES])
     subjects = set(range(len(asked))) - _positions(asked, _ACTIVITIES)
-    matches = [_match(asked, name, suite.about) for name, suite in config.suites.items()]
-    matches = [match for match in matches if match.named or match.explained & (subjects or match.explained)]
-    matches.sort(key=lambda match: (len(match.explained), match.named), reverse=True)
+    # "contarcts" can only be a slip. "contacts" may be one, or may be meant, so it is worth no more than a choice.
+    matches = _matches(asked, subjects, config, is_slip=lambda word: word not in _english())
     if matches and _positions(asked, _WRITING) <= matches[0].explained and _is_sure(matches[0], matches[1:], subjects):
         return Found(matches[0].suite)
-    return Found(None, tuple(match.suite for match in matches[:MAX_CHOICES]))
+    choices = _matches(asked, subjects, config, is_slip=lambda _: True)
+    return Found(None, tuple(match.suite for match in choices[:MAX_CHOICES]))
+
+
+@cache
+def _english() -> Container[str]:
+    """Slow to load, so it is consulted only for a word that is one slip away from a suite's."""
+    from spellchecker import SpellChecker
+
+    return SpellChecker()
+
+
+def _matches(asked: list[str], subjects: set[int], config: Config, is_slip: Callable[[str], bool]) -> list[_Match]:
+    """Likeliest first."""
+    matches = [_match(asked, name, suite.about, is_slip) for name, suite in config.suites.items()]
+    matches = [match for match in matches if match.named or match.explained & (subjects or match.explained)]
+    return sorted(matches, key=lambda match: (len(match.explained), match.named), reverse=True)
 
 
 def _positions(asked: list[str], vocabulary: str) -> set[int]:
@@ -70,7 +87,10 @@ def _is_sure(best: _Match, others: list[_Match], subjects: set[int]) -> bool:
     return all(other.explained < best.explained for other in others)
 
 
-def _match(asked: list[str], name: str, about: str) -> _Match:
+def _match(asked: list[str], name: str, about: str, is_slip: Callable[[str], bool]) -> _Match:
+    def alike(phrase: str, term: str, *, typos: bool) -> bool:
+        return _stem(phrase) == _stem(term) or (typos and _one_slip_apart(phrase, term) and is_slip(phrase))
+
     name_words = _words(name)
     known = [*name_words, *_words(about)]
     terms = _phrases(known)
@@ -80,7 +100,7 @@ def _match(asked: list[str], name: str, about: str) -> _Match:
         position
         for phrase, positions in phrases
         if (len(positions) == 1 and {phrase, phrase.removesuffix("s")} & initials)
-        or any(_alike(phrase, term, typos=1 in (len(positions), len(span))) for term, span in terms)
+        or any(alike(phrase, term, typos=1 in (len(positions), len(span))) for term, span in terms)
         for position in positions
     }
     spelt_out = _initials(" ".join(asked))
@@ -90,7 +110,7 @@ def _match(asked: list[str], name: str, about: str) -> _Match:
     heard = {
         position
         for term, span in _phrases(name_words)
-        if any(_alike(phrase, term, typos=len(positions) == 1) for phrase, positions in phrases)
+        if any(alike(phrase, term, typos=len(positions) == 1) for phrase, positions in phrases)
         or {term, term.removesuffix("s")} & spelt_out
         for position in span
     }
@@ -122,13 +142,11 @@ def _spelling(asked: list[str], acronym: str) -> set[int]:
 
 
 def _stem(word: str) -> str:
-    return _ENDINGS.sub("", word)
+    return _ENDINGS.sub("", word).replace("iz", "is").replace("yz", "ys")
 
 
-def _alike(first: str, second: str, *, typos: bool) -> bool:
-    if _stem(first) == _stem(second):
-        return True
+def _one_slip_apart(first: str, second: str) -> bool:
     # A short word, a number or a different first letter is another word more often than it is a slip.
-    if not typos or min(len(first), len(second)) < 6 or first[0] != second[0] or not (first + second).isalpha():
+    if min(len(first), len(second)) < 6 or first[0] != second[0] or not (first + second).isalpha():
         return False
     return min(OSA.distance(first, second), OSA.distance(_stem(first), _stem(second))) <= 1

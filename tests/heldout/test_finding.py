@@ -27,6 +27,8 @@ def config_of(suites):
         ("payslips from our Berlin office", "payslips"),
         ("reviewing contracts", "contract-review"),
         ("contarcts", "contract-review"),
+        ("contrcts", "contract-review"),
+        ("payslips of each employee", "payslips"),
         ("risky clauses", "contract-review"),
         ("NDAs", "confidentiality"),
         ("reviewing an NDA", "confidentiality"),
@@ -55,6 +57,8 @@ def test_another_subject_finds_no_suite(words):
         ("employer branding", {"payslips"}),
         ("drafting contracts", {"contract-review"}),
         ("translation of invoices", {"invoices"}),
+        ("contacts", {"contract-review"}),
+        ("reviewing contrasts", {"contract-review"}),
         ("cinema tickets", {"support_tickets"}),
     ],
 )
@@ -65,6 +69,10 @@ def test_doubt_gives_choices_and_no_suite(words, choices):
 
 def test_an_abbreviated_name_is_found_from_the_full_words():
     assert find_suite("non-disclosure agreements", config_of({"ndas": "", "leases": ""})) == Found("ndas")
+
+
+def test_american_and_british_spellings_are_one_word():
+    assert find_suite("summarizing", config_of({"minutes": "Summarise a meeting"})) == Found("minutes")
 
 
 def test_the_longer_of_two_overlapping_names_wins_only_when_all_of_it_is_said():
