@@ -7,7 +7,6 @@ from aiohttp import web
 from heldout.case import Attachment
 from heldout.config.slack import Role
 from heldout.errors import HeldoutError, StorageUnavailable
-from heldout.grading.staffing import Grader
 from jobs.grading import sheets
 from jobs.workspace import Workspace
 from vault import scan_links
@@ -41,5 +40,5 @@ def _redeem(workspace: Workspace, token: str) -> Attachment | None:
     link, slack = scan_links.redeem(workspace.vault, token), workspace.config.slack
     if link is None or not slack.allows(link.grader, Role.GRADER):
         return None
-    dispute = sheets.authorised(workspace, Grader.listed(link.grader, slack), link.dispute)
+    dispute = sheets.authorised(workspace, sheets.grader_named(workspace, link.grader), link.dispute)
     return sheets.read_case(workspace, dispute, link.grader, shown=True).attachments[link.attachment]

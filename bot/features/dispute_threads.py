@@ -15,7 +15,7 @@ from heldout.errors import BadInput, Refused
 from heldout.grading.dispute import Dispute, Question, State
 from heldout.grading.progress import asked_for, progress, receipt
 from heldout.grading.sheet import describe, labels, passages
-from heldout.grading.staffing import Grader, Staffing
+from heldout.grading.staffing import Staffing
 from heldout.wording import count, listed
 from jobs.grading import acts, sheets
 from jobs.grading.asking import REMINDER
@@ -66,7 +66,7 @@ def handover(workspace: Workspace, post: Post) -> Message | None:
 @feature.post(REMINDER)
 def reminder(workspace: Workspace, post: Post) -> Message | None:
     name = post.recipient or ""
-    waiting = [one for one in sheets.queue(workspace, Grader.listed(name, workspace.config.slack)) if name in one.seats]
+    waiting = [one for one in sheets.queue(workspace, sheets.grader_named(workspace, name)) if name in one.seats]
     text = f"A reminder: you have {count(len(waiting), 'output')} to grade."
     return Message(text, [section(text, button("Start grading", "grade_next", style="primary"))]) if waiting else None
 

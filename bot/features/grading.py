@@ -19,7 +19,7 @@ _MOST_LISTED = 5
 
 
 def grader_of(request: Request) -> Grader:
-    return Grader.listed(request.user, request.workspace.config.slack)
+    return sheets.grader_named(request.workspace, request.user)
 
 
 def dispute_in(request: Request) -> str:

@@ -52,6 +52,14 @@ def urgency(dispute: Dispute) -> tuple[object, ...]:
     return dispute.stake is None, dispute.stake, not asked, untouched, not dispute.draws, dispute.opened_at, dispute.id
 
 
+def pressure(dispute: Dispute) -> int:
+    """Least for the judge's sample, then for a critical failure whose grade cannot change the pick."""
+    if dispute.carried_over or not dispute.causes:
+        return 0
+    idle = dispute.stake is None and dispute.causes - {Cause.GRADERS_DIFFER} == {Cause.CRITICAL_FAILURE}
+    return 1 if idle else 2
+
+
 def _supposing(evidence: Evidence, doubted: Doubted, score: float) -> Evidence:
     def supposed(result: Result) -> Result:
         names = doubted.get(Subject.of(result), set()) & result.scores.keys()

@@ -10,6 +10,7 @@ from heldout.case import Side
 from heldout.config import Config
 from heldout.grading.dispute import Dispute, State
 from heldout.grading.judge_check import check_judge, judge_setup
+from heldout.grading.priority import pressure
 from heldout.grading.settling import settle
 from heldout.grading.staffing import Staffing
 from jobs.workspace import Workspace
@@ -60,13 +61,11 @@ class Docket:
         self._count(sealed)
 
     def _round_is_over(self, sealed: list[Dispute]) -> bool:
-        """Grades released one by one would each show in the score. The judge's sample holds up only itself."""
+        """Grades released one by one would each show in the score. A dispute waits for those at least as pressing."""
         before = [(dispute, self._stored.get(dispute.id)) for dispute in sealed]
         moved = [now for now, then in before if then and (now.state, now.outcome) != (then.state, then.outcome)]
         waiting = [dispute for dispute in sealed if dispute.unsettled and not dispute.carried_over]
-        if any(dispute.causes and not dispute.carried_over for dispute in moved):
-            return not any(dispute.causes for dispute in waiting)
-        return bool(moved) and not waiting
+        return bool(moved) and all(pressure(dispute) < max(map(pressure, moved)) for dispute in waiting)
 
     def _announce(self, dispute: Dispute, before: Dispute | None) -> None:
         if not dispute.asked_at:

@@ -15,6 +15,7 @@ from jobs.grading.docket import docket_of
 from jobs.grading.rescoring import rescore_runs
 from jobs.worker import Worker
 from jobs.workspace import Workspace
+from vault import overrides
 from vault.disputes import Tally, disputes_of, evidence_stamp, headcount, tally_of, update_tally
 from vault.evidence import latest_evidence
 
@@ -86,9 +87,10 @@ def _try_review(workspace: Workspace, suite_name: str, release: bool) -> bool:
     config, occasion = workspace.config, _occasion(workspace, suite_name)
     with workspace.vault.read() as reading:
         stamp, known = evidence_stamp(reading, suite_name), disputes_of(reading, suite_name)
+        released = overrides.released(reading, suite_name)
     evidence = latest_evidence(workspace.vault, config, suite_name)
     sightings = opening.sightings_in(evidence, config.suite(suite_name))
-    doubted = opening.doubted_in(sightings, known)
+    doubted = opening.doubted_in(sightings, known, released)
     at_stake = stakes(suite_name, config, evidence, doubted) if doubted else {}
     drawn = sampling.draw(workspace, suite_name, sightings, known, _tally(workspace, suite_name).drawn_dry)
 

@@ -2,6 +2,7 @@
 
 from heldout.case import Case, Side
 from heldout.checks.reasoning import without_reasoning
+from heldout.config.slack import Role
 from heldout.errors import BadInput, Refused
 from heldout.grading.dispute import Dispute, Question, State
 from heldout.grading.judge_check import has_disagreement, judge_setup
@@ -13,9 +14,17 @@ from jobs.workspace import Workspace
 from vault import audit, gate
 from vault.disputes import disputes_of, find_dispute, result_of
 from vault.exposures import Viewer
+from vault.tokens import all_tokens
 
 GONE = "There is no such dispute: its id is mistyped, or its case was erased. Open your queue instead."
 LAPSED = "This needs no grade any more: a later run or a corrected reference has overtaken it."
+
+
+def grader_named(workspace: Workspace, name: str) -> Grader:
+    """A developer's token makes a developer of its holder in Slack too."""
+    listed, now = Grader.listed(name, workspace.config.slack), workspace.now()
+    held = (token for token in all_tokens(workspace.vault) if token.person == name and token.state(now) == "valid")
+    return listed._replace(developer=listed.developer or any(token.role == Role.DEVELOPER for token in held))
 
 
 def all_disputes(workspace: Workspace, suite_name: str | None = None) -> list[Dispute]:

@@ -1,5 +1,6 @@
 import re
 from contextlib import closing
+from datetime import timedelta
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, Request, build_opener
 
@@ -10,10 +11,13 @@ from sqlalchemy import select
 from app import scans
 from app.demo.slack_loop import Loopback
 from heldout.case import Attachment, Case, RubricPoint, Side
+from heldout.config.slack import Role
 from jobs.grading.routine import tend
 from tests.support.api import audited
 from tests.support.grading import disputes, grade, judged_suite, quick_run, riddles, score_of, solver, threads_in
 from tests.support.team import Team, adder, sums
+from vault import tokens
+from vault.custody import erasing
 from vault.tables import ExposureRow
 
 SWAYING = ("small", "As the judge sees it", "Machine", "unsure")
@@ -83,6 +87,24 @@ def test_someone_who_becomes_a_developer_with_the_modal_open_can_do_no_more(team
     assert "developers never" in ana.submit(verdict="pass").text
     assert "Solve riddle" not in ana.click(threads_in(slack)[0], "Grade").text
     assert disputes(team)[0].grades == ()
+
+
+def test_a_grader_who_holds_a_developers_token_is_shown_no_sealed_case(team, disputed):
+    slack = disputed()
+    tokens.issue(team.vault, "U1", "U2", Role.DEVELOPER, timedelta(days=1))
+    shown = slack.person("U2").click(threads_in(slack)[0], "Grade").text
+    assert ("developers never" in shown, "riddle 0" in shown) == (True, False)
+
+
+def test_erasing_an_open_case_takes_its_text_out_of_its_thread(team, disputed):
+    slack = disputed(sealed_share=0)
+    (thread,), (dispute,) = threads_in(slack), disputes(team)
+    assert "Solve riddle 0." in thread.text
+    plan = erasing.plan(team.vault, "riddles", [dispute.subject.case_id], [], whole=True, may_return=False)
+    erasing.erase(team.vault, plan.withdrawal, "U1", "The client asked.")
+    slack.settle()
+    assert thread.text == "This dispute's case is gone."
+    assert "riddle 0" not in repr(thread.content)
 
 
 def test_a_repeated_submission_counts_once_and_a_correction_starts_from_the_old_grade(team, disputed):

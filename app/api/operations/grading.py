@@ -10,7 +10,6 @@ from heldout.grading.staffing import Grader, Staffing
 from heldout.verdict import Summary
 from jobs.grading import acts, references, routine, sheets
 from vault.caveats import judge_check
-from vault.tokens import all_tokens
 
 
 class WhichSuite(Request):
@@ -147,13 +146,9 @@ def agreement(caller: Caller, asked: WhichSuite) -> JudgeCheck:
 
 def _grader(caller: Caller) -> Grader:
     """At the host everyone is a custodian, except those whom heldout.yaml gives a lesser role."""
-    workspace, name = caller.workspace, caller.actor
-    slack, now = workspace.config.slack, workspace.now()
-    roles = {
-        token.role for token in all_tokens(workspace.vault) if token.person == name and token.state(now) == "valid"
-    }
+    slack, name = caller.workspace.config.slack, caller.actor
     custodian = caller.holds(Role.CUSTODIAN) and (name in slack.custodians or name not in slack.graders)
-    return Grader(name, custodian, developer=name in slack.developers or Role.DEVELOPER in roles)
+    return sheets.grader_named(caller.workspace, name)._replace(custodian=custodian)
 
 
 def _case(caller: Caller, asked: WhichCase) -> str:

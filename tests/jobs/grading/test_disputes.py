@@ -8,6 +8,7 @@ from heldout.grading.dispute import Cause, State
 from heldout.grading.staffing import Grader
 from heldout.run import Purpose
 from jobs.grading import acts, sheets
+from jobs.grading.routine import review
 from tests.support.grading import disputes, grade, judge, judged_suite, quick_run, riddles, score_of, solver, verdict_of
 from tests.support.team import adder, sums
 from vault.runs import results_of
@@ -167,6 +168,20 @@ def test_anyone_may_dispute_an_open_case_but_a_sealed_one_looks_like_no_case(tea
     assert ask(Grader("U1", custodian=True), sealed_id)[0].side == Side.SEALED
     quick_run(team)
     assert verdict_of(team).open_disputes == 2
+
+
+def test_a_hopeless_candidates_critical_failure_holds_back_no_grade_that_decides_the_pick(team):
+    team.model("tiny", adder(wrong=lambda n: n > 1), size=1)
+    team.model("small", adder(wrong=lambda n: n < 2), size=8)
+    capabilities = {"right": {"check": "number", "bar": "critical"}, "close": {"check": "number", "bar": 0.55}}
+    team.suite(cases=sums(5), capabilities=capabilities)
+    team.run()
+    first, second = (one for one in disputes(team) if one.stake is not None)
+    grade(team, first, U2=True, U4=True)
+    review(team.workspace, "sums")
+    assert verdict_of(team, "sums").pick is None
+    assert grade(team, second, U2=True, U4=True).stake is not None
+    assert (verdict_of(team, "sums").pick, verdict_of(team, "sums").open_disputes) == ("small", 3)
 
 
 class TestCriticalFailures:
