@@ -8,7 +8,7 @@ from app.note_drafting import awaits_rubric
 from app.rubric_editing import edit_rubrics, wants_to_edit
 from app.terminal import note, warn
 from heldout.case import Case, Incoming, matter_digest
-from heldout.checks import reference_problems, reference_warnings
+from heldout.checks.references import reference_problems, reference_warnings
 from heldout.config import Suite
 from heldout.errors import BadInput
 from heldout.prompt import missing_variables, variables_in
