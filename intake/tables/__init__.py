@@ -1,5 +1,6 @@
 """Rows, each with its place, from a table in any format."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 
@@ -28,9 +29,9 @@ def read_any_table(path: Path, name: str, is_known: Callable[[str], bool], encod
     """`is_known` recognises column names, which is how the header is told from a title above it."""
     suffix = path.suffix.lower()
     if suffix in _STRUCTURED:
-        table = _STRUCTURED[suffix](name, read_text(path, encoding))
+        table = _STRUCTURED[suffix](name, _unfenced(read_text(path, encoding)))
     elif suffix in (*_DELIMITED, ".txt"):  # as Excel names a table with tabs
-        table = read_delimited(name, read_text(path, encoding), is_known)
+        table = read_delimited(name, _unfenced(read_text(path, encoding)), is_known)
     elif suffix in WORKBOOK_SUFFIXES:
         from intake.tables.workbook import read_workbook  # openpyxl is slow to load
 
@@ -40,6 +41,12 @@ def read_any_table(path: Path, name: str, is_known: Callable[[str], bool], encod
     if not table.rows:
         raise BadInput(f"{name} has no rows of data. Check that it is the right file.")
     return table
+
+
+def _unfenced(text: str) -> str:
+    """Without the code fence that it was copied in. Rows keep their numbers."""
+    opening = re.match(r"```\w* *(?=\n)", text)
+    return text[opening.end() :].rstrip().removesuffix("```") if opening else text
 
 
 def read_table(path: Path, *columns: str, encoding: str = "utf-8", sheet: str | None = None) -> Table:

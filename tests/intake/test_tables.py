@@ -26,6 +26,8 @@ SAVED = {
     "tabs.txt": 'input\texpected\nCode, please?\t007\n"Two\nlines"\tYes',
     "title.csv": "Question bank, spring\n\n" + CLEAN,
     "padded-title.csv": "Our cases,\n,\n" + CLEAN,
+    "fenced.csv": f"```csv\n{CLEAN}```\n",
+    "fenced.json": f"```json\n{json.dumps(RECORDS)}\n```",
     "remarks.csv": "# Exported: today\n" + CLEAN,
     "empty-rows.csv": CLEAN.replace("007\n", "007\n\n,\n  \n") + ",\n",
     "spaces.csv": ' Input , Expected Answer \n"Code, please?", 007 \n"Two\nlines", "Yes" \n',
