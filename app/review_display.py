@@ -9,6 +9,7 @@ from anonymise.changes import ChangedText, Outcome
 from anonymise.spans import Kind
 from app.terminal import printable
 from heldout.wording import count, listed
+from intake import name_places
 
 _CONTEXT = 36  # characters on each side of a change
 _MOST_LINES = 12  # for one text, until the person asks for the whole case
@@ -107,11 +108,11 @@ def warnings(outcomes: Sequence[Outcome], unread_scripts: Sequence[str]) -> Iter
             f"The name model does not know {listed(unread_scripts)} script, so names written in it can be missed."
             f"{rules} List them under `redact`, or set `anonymise.name_model` to a multilingual model."
         )
-    if unseen := [outcome for outcome in outcomes if outcome.has_unseen_answer]:
+    if unseen := [outcome.original.origin for outcome in outcomes if outcome.has_unseen_answer]:
         yield (
-            f"In {count(len(unseen), 'case')} (first: {unseen[0].original.origin}) the expected answer names someone "
-            "whom the input does not, so no model can give its surrogate. If they are public figures, `keep` them "
-            "or use --no-anonymise."
+            f"Every model will fail {count(len(unseen), 'case')} ({name_places(unseen)}): the expected answer names "
+            "someone whom the input does not, and no model can guess the surrogate. For public figures, use "
+            "--keep NAME or --no-anonymise. Otherwise put the name in the input."
         )
 
 

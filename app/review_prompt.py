@@ -27,6 +27,7 @@ def read_replies() -> Iterator[str]:
 class Review:
     def __init__(self, anonymiser: Anonymiser) -> None:
         self._anonymiser = anonymiser
+        self._unread_scripts = anonymiser.unread_scripts()
         self._terms: dict[str, tuple[str, str]] = {}  # the last word on each term: keep or redact
         self._outcomes = anonymiser.anonymise()
         self._unshown = [index for index, outcome in enumerate(self._outcomes) if outcome.changes]
@@ -37,8 +38,6 @@ class Review:
 
     def run(self, replies: Iterator[str], question: str) -> list[Outcome]:
         self._show_page()
-        for warning in display.warnings(self._outcomes, self._anonymiser.unread_scripts()):
-            warn(warning)
         note(_CHOICES)
         while True:
             console(stderr=True).print(question, style="bold", end="")
@@ -86,5 +85,7 @@ class Review:
             note(f"Type more to see the other {count(len(self._unshown), 'changed case')}.")
         for line in display.doubts(self._outcomes):
             note(line)
+        for warning in display.warnings(self._outcomes, self._unread_scripts):
+            warn(warning)
         for problem in display.problems(self._outcomes):
             warn(f"Cannot be sealed yet. {problem}")

@@ -56,6 +56,16 @@ def test_anything_short_of_yes_seals_nothing(add, team, stdin):
     assert stored(team) == []
 
 
+def test_an_answer_that_no_model_could_give_is_warned_of_until_it_is_kept(add, team):
+    quiz = [LEASE, {"input": "Who wrote the novel?", "expected": "Jane Austen"}]
+    before, changed, kept = add(rows=quiz, stdin="redact harbour\nkeep Jane Austen\nno\n").err.split("Seal these?")[:3]
+    assert ["Every model will fail 1 case" in shown for shown in (before, changed, kept)] == [True, True, False]
+    warning = " ".join(add("--yes", rows=quiz).err.split())
+    assert "(cases.jsonl, line 2)" in warning
+    assert "--keep NAME" in warning
+    assert "Austen" not in warning
+
+
 def test_with_nobody_to_ask_no_original_is_printed(add, team):
     ran = add()
     assert ran.code == 2

@@ -72,8 +72,9 @@ def test_an_unreviewed_scan_is_refused(add, team):
     assert stored(team) == []
 
 
-def test_a_statement_lets_a_scan_in_unchanged_and_marked_as_not_anonymised(add, team, tmp_path):
-    assert add("--yes", "--scans-as-is", "Published by the shop").code == 0
+@pytest.mark.parametrize("statement", [("--scans-as-is", "Published by the shop"), ("--no-anonymise",)])
+def test_a_statement_lets_a_scan_in_unchanged_and_marked_as_not_anonymised(add, team, tmp_path, statement):
+    assert add("--yes", *statement).code == 0
     ((facts, case),) = stored(team)
     assert not facts.anonymised
     assert case.attachments[0].data == (tmp_path / "scan.jpg").read_bytes()
