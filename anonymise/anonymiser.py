@@ -13,6 +13,7 @@ from anonymise.detection import Detector, TooSlow
 from anonymise.folding import Folded, fold, key, script_of
 from anonymise.matter import Detected, Matter
 from anonymise.propagation import spread
+from anonymise.recognisers.persian import with_joined_word
 from anonymise.safeguards import find_problem
 from anonymise.texts import Place, Text, named_values, rewrite, texts_of
 from heldout.case import Case, matter_digest
@@ -46,7 +47,11 @@ class Anonymiser:
             [*texts_of(case), *((page, Place.INPUT, "scan") for page in (scanned or {}).get(index, ()))]
             for index, case in enumerate(cases)
         ]
-        for index, texts in enumerate(self._texts):
+        # A rubric quotes an inserted account number or name without the label that gives it away.
+        self._searched: list[list[Text]] = [
+            [*texts, (case.revised, Place.NOTE, "redline")] for case, texts in zip(cases, self._texts, strict=True)
+        ]
+        for index, texts in enumerate(self._searched):
             if sum(len(text) for text, _, _ in texts) > MAX_CHARACTERS:
                 raise BadInput(
                     f"{self.name_of(index)} is over the anonymiser's limit of {MAX_CHARACTERS:,} characters. "
@@ -59,7 +64,7 @@ class Anonymiser:
         return self._cases[index].origin or f"Case {index + 1}"
 
     def _detect(self, on_progress: Callable[[int, int], None]) -> Detected:
-        owners = {text: index for index, texts in enumerate(self._texts) for text, _, _ in texts if text}
+        owners = {text: index for index, texts in enumerate(self._searched) for text, _, _ in texts if text}
         folded = list(map(Folded, owners))
         try:
             spans = self._detector.detect([it.text for it in folded], on_progress)
@@ -71,6 +76,7 @@ class Anonymiser:
         positions = {text: position for position, text in enumerate(owners)}
         for name, value in dict.fromkeys(pair for case in self._cases for pair in named_values(case) if pair[1]):
             spans[positions[value]] += self._detector.fields.in_value(fold(name), folded[positions[value]].text)
+        spans = [[with_joined_word(text, span) for span in found] for text, found in zip(folded, spans, strict=True)]
         spans = spread([it.text for it in folded], spans)
         return dict(zip(owners, zip(folded, spans, strict=True), strict=True))
 
@@ -94,7 +100,7 @@ class Anonymiser:
 
     def _matter(self, indexes: list[int], extra: list[Lists]) -> Matter:
         sources: list[Lists | Anonymising | Case] = [*extra, self._settings, *(self._cases[it] for it in indexes)]
-        texts = [text for index in indexes for text in self._texts[index] if text[0]]
+        texts = [text for index in indexes for text in self._searched[index] if text[0]]
         redact = [term for source in sources for term in source.redact]
         if not all(key(fold(term)) for term in redact):
             raise BadInput("A term to redact has no letter or digit, so it would match nothing. Correct or remove it.")

@@ -42,6 +42,8 @@ _SHORT_FORM = regex.compile(
     r"\b[\p{L}'-]{2,30}, (?:supra\b|cited above|\d{1,4} \p{L}{1,6}\.[\p{L}\d. ]{0,12} (?:at )?\d)"
 )
 _EPONYM = regex.compile(rf"\b\p{{Lu}}[\p{{L}}-]{{2,40}}(?:'s?)?(?i: little| last)? (?i:{any_of('eponyms')})\b")
+_STATUTE = regex.compile(r"\b\p{Lu}[\p{L}-]{2,40} Act\b")
+_TERM_OF_ART = regex.compile(rf"\b(?i:{any_of('terms of art')})\b")
 _PRECEDENT = regex.compile(
     r"(?<=\b(?i:overrul(?:e[sd]?|ing)|disapprov(?:e[sd]?|ing)|recede from|(?:decision|holding|opinion|held) in) )"
     r"[\p{L}'-]{2,30}(?:(?:, and|,| and) [\p{L}'-]{2,30}){0,4}"
@@ -57,9 +59,9 @@ def amounts_and_dates(text: str) -> list[tuple[int, int]]:
 
 
 def citations(text: str) -> Iterator[tuple[int, int, bool]]:
-    """Each "A v B" or "Bayes' theorem", and whether it is plainly published. If not, it may be the team's own."""
-    for pattern, is_published in ((_SHORT_FORM, True), (_EPONYM, True), (_PRECEDENT, False)):
-        yield from ((match.start(), match.end(), is_published) for match in pattern.finditer(text))
+    """Each "A v B", "Sherman Act" or the like, and whether it is plainly public. If not, it may be the team's own."""
+    for pattern in (_SHORT_FORM, _EPONYM, _STATUTE, _TERM_OF_ART, _PRECEDENT):
+        yield from ((match.start(), match.end(), pattern is not _PRECEDENT) for match in pattern.finditer(text))
     for versus in _VERSUS.finditer(text):
         if defendant := _DEFENDANT.match(text, versus.end()):
             before = (text, max(0, versus.start() - 200), versus.start())

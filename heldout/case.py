@@ -66,6 +66,7 @@ class Case(Confidential):
     matter: str = Field(default="", exclude=True)
     keep: tuple[str, ...] = Field(default=(), exclude=True)
     redact: tuple[str, ...] = Field(default=(), exclude=True)
+    revised: str = Field(default="", exclude=True)  # a redline's changed clauses, which show what an insertion is
     origin: str = Field(default="", exclude=True)  # such as "slips.csv, row 4", for messages
 
     @property

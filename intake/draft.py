@@ -36,6 +36,7 @@ class Draft:
     matter: str = ""
     keep: list[str] = field(default_factory=list)
     redact: list[str] = field(default_factory=list)
+    revised: list[str] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)  # the names of checks that cannot be imported
 
     def add_input(self, name: str, value: JsonValue) -> None:
@@ -110,6 +111,7 @@ class Draft:
             matter=self.matter,
             keep=tuple(self.keep),
             redact=tuple(self.redact),
+            revised="\n".join(self.revised),
             origin=self.origin,
         )
 

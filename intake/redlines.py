@@ -19,6 +19,8 @@ def open_redline(path: Path) -> WordFile | None:
 def add_redline(draft: Draft, name: str, redline: WordFile, warnings: list[str]) -> None:
     """Adds the rubric. The caller adds the draft as received, which it may have already."""
     draft.rubric += rubric_of(redline)
+    received = set(redline.as_received().split("\n"))
+    draft.revised += [line for line in redline.as_it_stands().split("\n") if line not in received]
     # Authors are never copied, but a comment may address one or be signed.
     remarks = " ".join(redline.comments.values())
     draft.redact += sorted(author for author in redline.authors if " " in author.strip() and author in remarks)

@@ -24,6 +24,7 @@ _CUE = (
     r"|\b(?:sen[dt]|ship(?:ped)?|deliver(?:ed)?|return(?:ed)?|mail(?:ed)?)\b[^\n\d.]{0,16} to"
     r"|\b(?:meet \w{2,4}|arrived?|is|are) (?:at|on))[\s\"]{1,12}"
 )
+_DWELLING = r"(?:Cottage|House|Farm|Lodge|Barn|Manor|Hall)"
 _LOWER_CASE_ENDINGS = r"(?:street|road|avenue|lane|drive|crescent|terrace|boulevard|rd|ave)"
 _STREETS = together(
     *(
@@ -31,6 +32,9 @@ _STREETS = together(
         for pattern in (
             rf"{_HOUSE},? {_NAMES} (?=\p{{Lu}})(?i:{any_of('street endings')})\b",
             rf"{_HOUSE},? {_ANY_NAMES}{_LOWER_CASE_ENDINGS}\b",
+            rf"(?<=\b(?:at|to|is) ){_HOUSE},? (?:\p{{Ll}}{{3,30}} ){{1,2}}(?:close|gardens|grove|mews)\b",
+            rf"\b(?:{_NAME} {_DWELLING}, )?(?:{_NAME} ){{1,2}}(?=\p{{Lu}})(?i:{any_of('street endings')})"
+            rf"(?:(?:, |,?\n){_NAMES}){{1,3}},?\s{_BRITISH_POSTCODE}",  # a house with a name and no number
             rf"{_HOUSE},? {_OPENING}[\p{{L}}'-]{{2,30}}",
             rf"\b{_OPENING}{_NAMES},? {_HOUSE}",
             rf"\b(?i:jalan|jln|lorong|persiaran|lebuh|lingkaran)\.? {_NAME}",
@@ -64,6 +68,7 @@ _BEFORE = regex.compile(
     rf"(?r)(?:\b(?:{_UNIT}|(?i:no|lot)[.:]? ?{_HOUSE}|(?i:no|lot)\.?)[\s,]{{1,2}}|{_HOUSE},? ){{1,3}}"
 )
 _PART = regex.compile(r"(?P<gap>\.?[ ,>()]{0,4}(?:\n[^\w\n]{0,6})?)(?P<word>[\p{L}\d∆][\p{L}\p{M}\d∆'/&-]{0,40})")
+_CLAUSE_NUMBER = regex.compile(r"\d{1,2}(?:(?:\.\d{1,2}){1,3}\.?|[.)])[ \t]+\p{L}")
 _REST_OF_LINE = regex.compile(r"[^\n]{0,80}")
 _LABEL = regex.compile(r"\.? ?(?:\p{L}{2,8}\.? ?)?[:@]")
 _ABBREVIATION = regex.compile(r"(?r)\b(?i:apt|ste|no|u|ul|rkp|krt|str|\p{L})")
@@ -120,6 +125,8 @@ class Addresses:
     def _joins(self, text: str, part: regex.Match[str]) -> bool:
         """Whether this part continues the address, and does not start a sentence, a label or an unrelated line."""
         if not part["gap"] or (_LABEL.match(text, part.end()) and not part["word"].isdecimal()):
+            return False
+        if "\n" in part["gap"] and _CLAUSE_NUMBER.match(text, part.start("word")):
             return False
         is_unit = key(part["word"]) in listed("units") - {"no"}
         is_ordinal = text[part.start() - 1].isdecimal() and "\n" in part["gap"]  # as Hungarians write a house number

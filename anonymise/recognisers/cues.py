@@ -23,14 +23,14 @@ _AFTER_LABEL = regex.compile(
 )
 _AFTER_HINT = regex.compile(
     r"(?i:\b(?:dear|hi|hello|thanks|named|called|call me|i am|i'm|says|said|c/o|regards|sincerely|cheers)),?\s{1,2}"
-    r"|(?m:^(?:From|To|Cc): )"
+    r"|(?m:^(?:From|To|Cc): )|(?<!\S)@"
 )
 _AFTER_ROLE = regex.compile(
     r"\b(?i:nationals?|citizens?|applicants?|claimant|client|employee|patient|tenant|witness|lawyer|son|daughter|wife"
     r"|husband|father|mother|brother|sister|(?:represented|signed) by),? "
 )
 _AFTER_PAYMENT = regex.compile(
-    rf"\b(?i:(?:{any_of('payment codes')}(?: (?:out|in|to|from|credit|debit|payment|transfer)){{0,3}}"
+    rf"\b(?i:(?:{any_of('payment codes')}(?: (?:out|in|to|from|credit|debit|payment|transfer|cashout)){{0,3}}"
     r"|(?:transfer|payment|paid) (?:to|from)):?) {1,8}"
 )
 _PART = regex.compile(
@@ -63,18 +63,20 @@ class Cues:
             is_certain = cue in (_AFTER_TITLE, _AFTER_LABEL)
             for match in cue.finditer(text):
                 parts = self._name_at(text, match.end(), is_certain)
-                if not parts or not is_name([part[0] for part in parts], match[0]):
+                given = self._after_a_comma(text, parts) if cue is _AFTER_LABEL else []
+                if not parts or not is_name([part[0] for part in (*parts, *given)], match[0]):
                     continue
                 if is_company(text, parts[-1].end()) and cue is not _AFTER_TITLE and not is_given_name(parts[0][0]):
                     continue
                 yield Span(match.end(), parts[-1].end(), Kind.PERSON, score)
-                if cue is _AFTER_LABEL and len(parts) == 1:
-                    yield from self._after_a_comma(text, parts[0].end(), score)
+                if given:
+                    yield Span(given[0].start(), given[-1].end(), Kind.PERSON, score)
 
-    def _after_a_comma(self, text: str, position: int, score: float) -> Iterator[Span]:
+    def _after_a_comma(self, text: str, parts: list[regex.Match[str]]) -> list[regex.Match[str]]:
         """The rest of "Name: KARIMI, Sara"."""
-        if text.startswith(", ", position) and (parts := self._name_at(text, position + 2, is_certain=False)):
-            yield Span(position + 2, parts[-1].end(), Kind.PERSON, score)
+        if len(parts) == 1 and text.startswith(", ", parts[0].end()):
+            return self._name_at(text, parts[0].end() + 2, is_certain=False)
+        return []
 
     def _name_at(self, text: str, position: int, is_certain: bool) -> list[regex.Match[str]]:
         parts: list[regex.Match[str]] = []

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import pairwise
 
 import regex
 
@@ -9,10 +10,11 @@ from anonymise.recognisers.base import Finder
 from anonymise.spans import Span
 
 _LINE = regex.compile(r"[^\n]+")
-_DELIMITERS = "\t|;,"
-_CELLS = {delimiter: regex.compile(rf'(?<=^|[{delimiter}])(?:"[^"]*"|[^{delimiter}]*)') for delimiter in _DELIMITERS}
+_CELLS = {delimiter: regex.compile(rf'(?<=^|[{delimiter}])(?:"[^"]*"|[^{delimiter}]*)') for delimiter in "\t|;,"}
+_SPACES = "  "  # which line up the columns of a printed slip
+_CELLS[_SPACES] = regex.compile(r"\S+(?: \S+)*")
 _HEADING = regex.compile(r"""[ "]*[\p{L} ._#/'-]{2,40}[ "]*""")
-_SAMPLES = ("31926819", "Sara Karimi", "رضا", "12/03/1984")
+_SAMPLES = ("31926819", "Sara Karimi", "ژیوار", "12/03/1984")  # which only a label would give away
 _LONGEST_VALUE = 200
 
 
@@ -51,7 +53,9 @@ class Fields:
                 delimiter, headings = self._headings(line[0])
 
     def _headings(self, line: str) -> tuple[str, list[str]]:
-        delimiter = next((it for it in _DELIMITERS if it in line), "")
+        delimiter = next((it for it in _CELLS if it in line), "")
         headings = [cell.strip(' "') for cell in _CELLS[delimiter].findall(line)] if delimiter else []
         is_a_header = all(_HEADING.fullmatch(heading) for heading in headings if heading)
+        if is_a_header and delimiter == _SPACES:  # on a form, a label's value is beside it and not below
+            is_a_header = not any(any(self.in_value(label, value)) for label, value in pairwise(headings))
         return (delimiter, headings) if is_a_header and any(map(self._is_a_label, headings)) else ("", [])

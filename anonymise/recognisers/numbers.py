@@ -12,6 +12,7 @@ from anonymise.spans import Kind, Ranges, Span
 
 _START = r"(?<![\w+]|\d[.,/-])"
 _END = r"(?!\w|[.,/-]\d)"
+_LABEL_START = r"(?:(?<!\p{L})|(?<=\p{Ll})(?=\p{Lu}))"  # also within bank_account and bankAccount
 _NUMBER_WORD = r"(?:numbers?|nos?|nr|num|id|code|ref(?:erence)?|#)"
 # What may stand between a label and its value, in prose, on a form, in a table or in JSON.
 _GAP = r"""(?!\p{L})[ \t.:#=|*"'()\]-]{0,24}(?:\n:)?\n?[ \t]{0,24}(?i:(?:is|was) )?"""
@@ -51,12 +52,12 @@ def _is_national_phone(text: str) -> bool:
 
 def _labelled(kind: Kind, labels: str) -> Rule:
     values = rf"(?P<it>{_CODE})(?:(?:, | and |, and )(?P<it>\d{{3,6}}/\d\d)){{0,100}}"
-    return Rule(kind, rf"(?<!\p{{L}})(?i:{labels.replace(' ', '[ _-]?')}){_GAP}{values}{_END}", _is_code)
+    return Rule(kind, rf"{_LABEL_START}(?i:{labels.replace(' ', '[ _-]?')}){_GAP}{values}{_END}", _is_code)
 
 
 def _phone_after(cue: str) -> Rule:
     numbers = rf"(?P<it>{_DIALLED})(?:(?: ?/ ?|, | or )(?P<it>{_DIALLED})){{0,3}}"
-    return Rule(Kind.PHONE, rf"(?<!\p{{L}})(?i:{cue}){_START}{numbers}(?!\w)", _is_phone_length)
+    return Rule(Kind.PHONE, rf"{_LABEL_START}(?i:{cue}){_START}{numbers}(?!\w)", _is_phone_length)
 
 
 _CERTAIN = together(
@@ -91,17 +92,27 @@ _UNLESS_AN_AMOUNT = together(
         rf"(?:ssn|nino|nric|passport|social security|national insurance|national id(?:entity)?|id card|identity card"
         rf"|driv(?:er'?s?|ing) licen[cs]e)(?: {_NUMBER_WORD})?|(?:ni|nhs|sin|tin|ic|tax|taxpayer|personal|identity"
         rf"|identification) (?:number|no|id)|national (?:code|number)|utr|(?:کد|شماره|شناسه|کارت) ملی"
-        r"|(?:شماره )?(?:شناسنامه|گذرنامه|پاسپورت|گواهینامه)",
+        r"|(?:شماره )?(?:شناسنامه|گذرنامه|پاسپورت|گواهینامه)|ش\.ش",
     ),
     _labelled(
         Kind.NUMBER,
         rf"(?:account|acct?|a/c|employee|emp|staff|payroll|personnel|worker|customer|client|member(?:ship)?|patient"
-        rf"|student|policy|claim|case|matter|file|docket|applications?|licen[cs]e|routing|medical record|loan|badge)"
-        rf"\.? \(?{_NUMBER_WORD}|(?:your|our) ref(?:erence)?|sort code|mrn|a/c|acct"
+        rf"|student|policy|claim|case|matter|file|docket|applications?|licen[cs]e|routing|medical record|loan|badge"
+        rf"|title|works|clock)\.? \(?{_NUMBER_WORD}|pay ref|sort code|mrn|a/c|acct"
         r"|(?<!(?:gst|vat) )id (?:number|no)|(?:card|account) ending(?: in| with)?"
         r"|(?:شماره|کد) (?:حساب|پرسنلی|کارمندی|استخدامی|بیمه|پرونده|مشتری|عضویت|دانشجویی|بایگانی|مستخدم)|کلاسه",
     ),
-    Rule(Kind.NUMBER, rf"(?i:\b(?:account|employee)|حساب){_GAP}(?P<it>(?:[A-Z]{{1,3}}-?\d{{3,}}|\d{{8,20}})){_END}"),
+    Rule(
+        Kind.NUMBER,
+        rf"(?:{_LABEL_START}(?i:account|employee|routing|aba|checking)|حساب){_GAP}"
+        rf"(?P<it>[A-Z]{{1,3}}-?\d{{3,}}|\d{{8,20}}|(?=[\d-]{{12}})\d{{1,9}}(?:-\d{{1,9}}){{2,4}}){_END}",
+    ),
+    Rule(
+        Kind.NUMBER,
+        rf"{_LABEL_START}(?i:y?our[ _]?ref(?:erence)?){_GAP}(?P<it>{_CODE}{_END}|\w{{1,24}}(?:[./-]\w{{1,24}}){{1,6}})",
+        _is_code,
+    ),
+    Rule(Kind.NUMBER, rf"{_START}(?!{FULL_DATE})(?P<it>\d\d-\d\d-\d\d)[ ,/]{{1,3}}(?P<it>\d{{8}}){_END}"),  # sort code
     Rule(Kind.NUMBER, rf"{_START}\d:\d\d-(?i:cv|cr|bk|mc|md)-\d{{3,6}}(?:-[A-Z]{{2,4}}){{0,2}}"),
     Rule(
         Kind.NUMBER,

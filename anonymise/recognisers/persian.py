@@ -5,7 +5,7 @@ from functools import cache
 
 import regex
 
-from anonymise.folding import key
+from anonymise.folding import Folded, fold, key
 from anonymise.recognisers.base import Rule
 from anonymise.spans import Kind, Span
 from anonymise.vocabulary import is_never_a_name, is_particle
@@ -17,10 +17,15 @@ _NEXT_WORD = regex.compile(rf"(?V1) ({_LETTER}{{2,20}})(?!{_LETTER})(?! ?:)")
 _TITLE = any_of("persian male titles", "persian female titles", "persian other titles")
 _LABEL = (
     r"(?:نام(?: و نام)? ?خانوادگی|نام(?: (?:پدر|مادر|همسر|کارمند|مشتری|بیمار|کامل|صاحب حساب))?"
-    r"|صاحب حساب|خواهان|خوانده|وکیل|موکل|شاکی|متهم|موجر|مستاجر|خریدار|فروشنده|گیرنده|فرستنده|کارمند|امضا(?: کننده)?)"
+    r"|صاحب حساب|خواهان|خوانده|وکیل|موکل|شاکی|متهم|موجر|مستاجر|خریدار|فروشنده|گیرنده|فرستنده|کارمند|امضا(?: کننده)?"
+    r"|ضامن|شاهد(?: اول| دوم)?|ذی ?نفع|(?:تنظیم|تایید|تأیید|دریافت|واریز) کننده)"
 )
 _AFTER_TITLE = regex.compile(rf"\b(?:(?:{_TITLE}|اینجانب|فرزند) ){{1,4}}")
 _AFTER_LABEL = regex.compile(rf"\b{_LABEL}(?:\"? ?[:|][ \t\"]{{0,24}}|\t)(?:{_TITLE} ){{0,3}}|\bنام (?:پدر|خانوادگی) ")
+_AFTER_PAYMENT = regex.compile(r"\b(?:(?:انتقال|واریز|حواله|پرداخت|دریافت|پایا|ساتنا) (?:به|از)|به? ?نام|در وجه) ")
+_AFTER_RELATIVE = regex.compile(r"\b(?:همسر|پسر|دختر|برادر|خواهر|پدر|مادر|موکل|همکار|دوست)[مش] ")
+_JOINED_ON = regex.compile(rf"(?V1)\u200c(?!(?:ها|های|ا[یمتش]|اند|ایم|اید|[متش]ان|ی)\b){_LETTER}{{2,20}}")
+_JOINED_TO = regex.compile(rf"(?rV1)\b{_LETTER}{{2,20}}\u200c")
 _FAMILY_ENDING = regex.compile(
     r".{3,}(?:ی|یان|زاده|پور|نژاد|نیا|وند|لو|فر|منش|خواه|دوست|مند|بخش|پناه|طلب|پرست|زاد|گر|مهر)|پور.{3,}"
 )
@@ -71,6 +76,12 @@ def find_persian(text: str) -> Iterator[Span]:
             first = _WORD.match(text, match.end())
             if first and not is_never_a_name(first[0]) and (on_a_form or _looks_like_a_name(text, first)):
                 yield Span(first.start(), _name_end(text, first, on_a_form, is_cued=True), Kind.PERSON, _SURE)
+    for cue, is_full_name in ((_AFTER_PAYMENT, True), (_AFTER_RELATIVE, False)):
+        for match in cue.finditer(text):
+            if (first := _WORD.match(text, match.end())) and _starts_a_name(text, first):
+                end = _name_end(text, first, on_a_form=False, is_cued=is_full_name)
+                if end > first.end() or not is_full_name:
+                    yield Span(first.start(), end, Kind.PERSON, _SURE)
     for word in _WORD.finditer(text):
         if (_is_given(word[0]) or _is_family(word[0])) and not _IDIOM.match(text, word.start()):
             for name in _uncued_name(text, word):
@@ -80,6 +91,23 @@ def find_persian(text: str) -> Iterator[Span]:
         if not is_never_a_name(family[0].split()[0]):
             yield (name := Span(family.start(), family.end(), Kind.PERSON, _SURE))
             yield from _given_name_before(text, name)
+
+
+def with_joined_word(folded: Folded, span: Span) -> Span:
+    """A name such as زرین‌کلاه is one word. Folding turned its half-space into a space, so look at the original."""
+    if span.kind is not Kind.PERSON:
+        return span
+    start, end = folded.locate(span.start, span.end)
+    if _JOINED_ON.match(folded.original, end) and (rest := _WORD.match(folded.text, span.end + 1)):
+        span = span._replace(end=rest.end())
+    if opening := _JOINED_TO.match(folded.original, max(0, start - 30), start):
+        span = span._replace(start=span.start - len(fold(opening[0])))
+    return span
+
+
+def _starts_a_name(text: str, word: regex.Match[str]) -> bool:
+    following = _NEXT_WORD.match(text, word.end())
+    return not is_never_a_name(word[0]) and (_is_given(word[0]) or bool(following and _is_family(following[1])))
 
 
 def _given_name_before(text: str, family: Span) -> Iterator[Span]:

@@ -70,7 +70,7 @@ class NameSurrogates:
         for index, part in enumerate(parts):
             is_family = index == len(parts) - 1 and self._is_family_name(part, title, is_alone=not index)
             if name.endswith(tuple(listed("persian particles"))) and not name.endswith(part):
-                is_family = False  # زاده and the like follow a given name
+                is_family = index > 0 and key(part) in known_names("family")  # زاده and the like can follow either
             for word in WORD.findall(part):
                 if not (word.isdecimal() or is_particle(word) or (len(word) == 1 and word.isupper())):
                     self._introduce_word(word, "family" if is_family else self._gender(word, title))

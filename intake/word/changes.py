@@ -9,6 +9,7 @@ from intake.word.excerpts import Clauses, closing_words
 from intake.word.markup import Paragraph, Piece, after, before
 
 _CONTEXT_PIECES = 200  # words and gaps in which to look for what an insertion follows
+_DIGIT_GROUP = re.compile(r"[+(]?\d+\)?|\d{3,}[.,;]")
 
 
 @dataclass(repr=False)
@@ -143,6 +144,11 @@ def _edited_spans(pieces: Sequence[Piece]) -> list[tuple[int, int]]:
         if not piece.text[-1].isspace():
             while end < len(pieces) and _within_word(pieces[end]):
                 end += 1
+        if any(map(str.isdecimal, piece.text)):  # part of a number in groups could slip past the anonymiser
+            while start - 2 >= reached and _is_next_group(pieces[start - 1], pieces[start - 2]):
+                start -= 2
+            while end + 1 < len(pieces) and _is_next_group(pieces[end], pieces[end + 1]):
+                end += 2
         if spans and not _everything(pieces[reached:start]).strip():
             start = spans.pop()[0]
         spans.append((start, end))
@@ -151,6 +157,10 @@ def _edited_spans(pieces: Sequence[Piece]) -> list[tuple[int, int]]:
 
 def _within_word(piece: Piece) -> bool:
     return not piece.changed and (not piece.text or any(map(str.isalnum, piece.text)))
+
+
+def _is_next_group(gap: Piece, word: Piece) -> bool:
+    return gap.text == " " and not (gap.changed or word.changed) and bool(_DIGIT_GROUP.fullmatch(word.text))
 
 
 def _edit(place: str, pieces: Sequence[Piece], start: int, end: int) -> Change:

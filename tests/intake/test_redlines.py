@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from app.demo.redlines import write_docx, write_redlines
 from heldout.errors import BadInput
 from intake import ReadOptions, read_cases
+from tests.support.anonymising import anonymised
 from tests.support.documents import commented, paragraph, run, tracked
 
 LONG = "The tenant shall keep the premises in good repair throughout the whole of the term"
@@ -38,6 +39,18 @@ def test_a_change_and_its_comment_are_one_point_and_the_input_is_the_draft_as_re
 def test_a_change_to_part_of_a_word_quotes_the_whole_word(redline):
     case = redline(paragraph("Pay in ", tracked("del", "3"), tracked("ins", "6"), "0 days"))
     assert "replace “30” with “60”" in points(case)[0]
+
+
+def test_a_change_to_part_of_a_number_in_groups_quotes_the_whole_number(redline):
+    case = redline(paragraph("Ring 020 ", tracked("del", "7946"), tracked("ins", "7123"), " 0958 on 2 days"))
+    assert "replace “020 7946 0958” with “020 7123 0958”" in points(case)[0]
+
+
+def test_what_a_redline_inserts_is_anonymised_although_the_rubric_quotes_it_without_its_label(redline):
+    change = tracked("del", "31926819") + tracked("ins", "44812290")
+    case = redline(paragraph("The fees are payable monthly in arrears to account number ", change))
+    assert "44812290" in case.model_dump_json()
+    assert "44812290" not in anonymised(case).model_dump_json()
 
 
 def test_changes_with_different_reasons_are_different_points(redline):
