@@ -98,7 +98,7 @@ def test_help_and_which_load_no_heavy_library(team):
         for arguments in (["--help"], ["which", "sums"]):
             with contextlib.suppress(SystemExit):
                 main(arguments)
-            heavy = {"litellm", "presidio_analyzer", "dbos", "scipy", "sqlalchemy"}
+            heavy = {"litellm", "presidio_analyzer", "dbos", "numpy", "babel", "sqlalchemy"}
             print("loaded", sorted(sys.modules.keys() & heavy))
     """
     lines = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.splitlines()

@@ -1,4 +1,4 @@
-"""Turns a Llama-shaped model on the hub into one file for llama.cpp. Needs the `real-models` extra."""
+"""Turns a Llama-shaped model on the hub into one file for llama.cpp. Needs the gguf package."""
 
 import json
 from pathlib import Path
