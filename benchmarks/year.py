@@ -4,6 +4,7 @@
 
 The models are simulated on loopback, each case with its own seeded chance of passing, and the clock is wound on a week
 at a time. Every planted drop must give one alert, that week, and nothing else may give any. Memory must stay flat.
+Notices are listed, to be read: a team mutes a bot that has too much to say.
 """
 
 import gc
@@ -78,10 +79,12 @@ def main():
                 team.server.requests.clear()
                 memory.append(megabytes())
                 print(f"week {week}: {memory[-1]:.0f} MB, {cpu[-1]:.1f} CPU s, {len(raised)} alerts", file=sys.stderr)
-        told = Counter(notice.kind for notice in notices(team))
+        told = notices(team) + notices(team, "shift")
 
     growth = max(memory[-13:]) / memory[12] - 1
-    print(f"{calls:,} calls. Notices: {dict(told)}")
+    for notice in told:
+        print(f"{notice.at:%d %b}: {notice.text}")
+    print(f"{calls:,} calls. Notices: {dict(Counter(notice.kind for notice in told))}")
     print(f"Median CPU a week: {median(cpu[:13]):.1f} s in the first quarter, {median(cpu[-13:]):.1f} s in the last")
     report("Alerts, by week and suite", str(raised), "as planted", raised == DROPS)
     flat = growth <= MOST_GROWTH

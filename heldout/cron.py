@@ -1,4 +1,8 @@
-"""Cron lines, with their standard meaning. APScheduler's own reading starts the week on Monday and ANDs the days."""
+"""Translating a standard cron line into APScheduler's triggers, which work out the times.
+
+They are given plain lists. Their own reading starts the week on Monday, ANDs the two kinds of day, refuses `*/24`, and
+silently drops the step from `jan-jun/2`.
+"""
 
 import re
 from calendar import monthrange

@@ -39,9 +39,15 @@ class Watch(BaseModel):
     passes: int = 0  # finished so far, which names the next
     retry_pass: bool = False  # a run has got through since the current pass was begun
     pick: tuple[str | None] | None = None  # as the channel last knew it
+    runs_against_pick: tuple[str, ...] = ()  # the latest, while none of them gives that pick
     troubles: dict[str, Notice] = Field(default_factory=dict)  # "could not measure", until it can again
     notices: tuple[Notice, ...] = ()  # the latest
     digest_at: datetime | None = None
+
+    def note_pick(self, pick: str | None) -> tuple[str | None] | None:
+        """The channel now knows it. Returns what it knew before."""
+        before, self.pick, self.runs_against_pick = self.pick, (pick,), ()
+        return before
 
 
 class Series(BaseModel):

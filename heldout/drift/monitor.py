@@ -18,7 +18,8 @@ _WINDOW = 3
 _CASES_FOR_A_CAPABILITY = 30
 _YEARLY_RISK = 0.05
 _SCREEN = 0.05
-_STRICT_SCREEN = 0.005  # for rises and during enrolment, where a miss costs less than five needless passes
+_LOOSE_SCREEN = 0.1  # for a run during enrolment, or a real drop would be averaged into so short a past
+_STRICT_SCREEN = 0.005  # for rises and enrolment passes, where a miss costs less than five needless passes
 # A case's baseline stops growing here. That bounds the work, and a slow slide cannot drag the baseline along.
 _BASELINE_RESULTS = 60
 
@@ -76,7 +77,7 @@ class Monitor:
             return
         if self._mostly_new(scores):
             self.enrolled = 0
-        self._screen(scores, rules, _SCREEN)
+        self._screen(scores, rules, _LOOSE_SCREEN if self.passes_owed(rules) else _SCREEN)
 
     def take_pass(self, scores: Scores, rules: Rules) -> Finding | None:
         if not self.rechecking:

@@ -8,9 +8,11 @@ from pydantic import BaseModel, Field
 from heldout.result import Outcome, Result
 from heldout.wording import money, percent, seconds
 
-_USUAL_RUNS, _LASTING_RUNS = 12, 3
-# For each sign, the ratio and the difference that a shift must both reach.
-_NOTABLE = {"cost": (1.25, 0.0), "latency": (1.5, 0.25), "refusals": (2, 0.05), "truncation": (2, 0.05)}
+LASTING_RUNS = 3
+
+_USUAL_RUNS = 12
+# For each sign, the ratio and the difference that a shift must both reach. Latency swings with a provider's load.
+_NOTABLE = {"cost": (1.25, 0.0), "latency": (2, 0.5), "refusals": (2, 0.05), "truncation": (2, 0.05)}
 _WORDING = {
     "cost": ("cost per case", money),
     "latency": ("median latency", seconds),
@@ -35,17 +37,27 @@ class Vitals(BaseModel):
         shifts = []
         for name, value in _signs(results):
             vital = self.signs.setdefault(name, Vital())
-            side = _side(name, value, median(vital.usual)) if vital.usual else 0
+            side = self._side(name, value, vital) if vital.usual else 0
             if not side:
                 vital.usual, vital.unusual = (*vital.usual, value)[:_USUAL_RUNS], vital.unusual if is_pass else ()
             elif not is_pass:
-                alike = (one for one in vital.unusual if _side(name, one, median(vital.usual)) == side)
+                alike = (one for one in vital.unusual if self._side(name, one, vital) == side)
                 vital.unusual = (*alike, value)
-            if len(vital.unusual) == _LASTING_RUNS:
+            if len(vital.unusual) == LASTING_RUNS:
                 title, word = _WORDING[name]
                 shifts.append(f"its {title} went from {word(median(vital.usual))} to {word(median(vital.unusual))}")
                 vital.usual, vital.unusual = vital.unusual, ()
         return shifts
+
+    def _side(self, name: str, value: float, vital: Vital) -> int:
+        ratio, difference = _NOTABLE[name]
+        if name in ("refusals", "truncation"):  # in a small suite, one wavering case is five points
+            difference = max(difference, 1.5 / self.calls)
+        usual = median(vital.usual)
+        low, high = sorted((value, usual))
+        if high < low * ratio or high - low <= difference:
+            return 0
+        return 1 if value > usual else -1
 
 
 def _signs(results: Sequence[Result]) -> Iterator[tuple[str, float]]:
@@ -56,11 +68,3 @@ def _signs(results: Sequence[Result]) -> Iterator[tuple[str, float]]:
         yield "latency", median(latencies)
     yield "refusals", fmean(result.outcome == Outcome.REFUSED for result in replied)
     yield "truncation", fmean(result.outcome == Outcome.TRUNCATED for result in replied)
-
-
-def _side(name: str, value: float, usual: float) -> int:
-    ratio, difference = _NOTABLE[name]
-    low, high = sorted((value, usual))
-    if high < low * ratio or high - low <= difference:
-        return 0
-    return 1 if value > usual else -1

@@ -5,7 +5,7 @@ from heldout.drift.wording import time_of
 from heldout.run import Run, Status
 from heldout.verdict import Verdict
 from heldout.wording import listed
-from jobs.drift.passes import current_series
+from jobs.drift.picks import instead_of
 from jobs.drift.telling import BLOCKED, LATE, Teller, telling
 from jobs.planning import plan_run, resume_or_request
 from jobs.workspace import Workspace
@@ -39,20 +39,6 @@ def report_errands(workspace: Workspace, suite_name: str) -> None:
                 teller.trouble(LATE, text)
 
 
-def report_pick(workspace: Workspace, suite: str) -> None:
-    """While a change is being rechecked it waits, since an alert would say the same and more."""
-    watch = watch_of(workspace.vault, suite)
-    if not watch.monitored or any(series.rechecking for series in current_series(workspace, suite).values()):
-        return
-    found = verdict(workspace.vault, workspace.config, suite)
-    if not found.measured or watch.pick == (found.pick,):
-        return
-    with workspace.vault.write() as writing, telling(writing, suite) as teller:
-        before, teller.watch.pick = teller.watch.pick, (found.pick,)
-        if before and before != teller.watch.pick:
-            teller.notice("pick", f"The pick for {suite} has changed{_from(before)}. {answer.headline(found)}")
-
-
 def _report(teller: Teller, errand: Errand, run: Run, found: Verdict) -> None:
     if run.status == Status.PAUSED:
         text = f"Could not measure {run.suite}. {run.pause_reason}"
@@ -69,16 +55,12 @@ def _report(teller: Teller, errand: Errand, run: Run, found: Verdict) -> None:
             for one in failed:
                 teller.notice("unmeasured", f"Could not measure {one.name} on {run.suite}: {one.unmeasured}.", one.name)
         return
-    before, teller.watch.pick = teller.watch.pick, (found.pick,)
-    same = before == teller.watch.pick
+    before = teller.watch.note_pick(found.pick)
+    same = before == (found.pick,)
     if errand.reason == "newcomer":
-        effect = "That does not change the pick." if same else f"That changes the pick{_from(before)}."
+        effect = "That does not change the pick." if same else f"That changes the pick{instead_of(before)}."
         opening = f"I ran {listed(run.setups)}, newly listed for {run.suite}. {effect}"
     else:
         opening = f"The run of {run.suite} is done."
     caveats = [f"{one.name} could not be measured: {one.unmeasured}." for one in failed]
     teller.notice("run", " ".join([opening, answer.headline(found), *caveats]), thread=errand.thread)
-
-
-def _from(known: tuple[str | None] | None) -> str:
-    return f" from {known[0]}" if known and known[0] else ""

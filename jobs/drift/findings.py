@@ -131,7 +131,7 @@ class Findings:
     def _pass_over_pick(self, advised: str | None) -> None:
         """A new pick that the alert has just named needs no notice of its own."""
         if self.seen.verdict and self.seen.verdict.pick == advised:
-            self.teller.watch.pick = (advised,)
+            self.teller.watch.note_pick(advised)
 
     def _version_change(self, since: datetime) -> tuple[str, ...]:
         changed_at = self.series.served_since

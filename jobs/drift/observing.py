@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING
 
 from heldout.drift.monitor import RECHECKS
 from heldout.run import Purpose, Run, Status
-from jobs.drift.errands import report_errands, report_pick
+from jobs.drift.errands import report_errands
 from jobs.drift.judge_check import regrade_if_needed
 from jobs.drift.observation import Observation
 from jobs.drift.passes import current_series, pass_id
+from jobs.drift.picks import report_pick
 from jobs.drift.series import SeriesStep
 from jobs.drift.telling import BLOCKED, LATE, about, telling
 from jobs.workspace import Workspace
@@ -66,21 +67,22 @@ def _follow_measurement(workspace: Workspace, run: Run) -> None:
     for seen in observations if teller.watch.monitored else ():
         _take(workspace, seen)
     report_errands(workspace, run.suite)
-    report_pick(workspace, run.suite)
+    report_pick(workspace, run)
 
 
 def _follow_pass(worker: "Worker", run: Run) -> None:
     workspace = worker.workspace
     last_rechecks = {name for name, one in current_series(workspace, run.suite).items() if one.rechecks == RECHECKS - 1}
+    confirmed = False
     for seen in _observations(workspace, run):
         if seen.candidate in last_rechecks:
             seen.verdict = verdict(workspace.vault, seen.config, run.suite)
             seen.regraded = regrade_if_needed(worker, seen)
-        _take(workspace, seen)
+        confirmed |= _take(workspace, seen)
     with workspace.vault.write() as writing, changing_watch(writing, run.suite) as watch:
         watch.passes += run.id == pass_id(run.suite, watch)
     if last_rechecks:
-        report_pick(workspace, run.suite)
+        report_pick(workspace, run, confirmed=confirmed)
 
 
 def _observations(workspace: Workspace, run: Run) -> list[Observation]:
@@ -92,18 +94,19 @@ def _observations(workspace: Workspace, run: Run) -> list[Observation]:
     return [Observation(workspace.config, run, name, results[name], matters) for name in run.in_question]
 
 
-def _take(workspace: Workspace, seen: Observation, *, quietly: bool = False) -> None:
+def _take(workspace: Workspace, seen: Observation, *, quietly: bool = False) -> bool:
+    """Whether it confirmed a change."""
     if not seen.is_current or (quietly and seen.problem):
-        return
+        return False
     run, name = seen.run, seen.candidate
     with workspace.vault.write() as writing, telling(writing, run.suite) as teller:
         if not receipts.first_time(writing, f"observed {run.id}/{name}"):
-            return
+            return False
         step = SeriesStep(teller, seen)
         if seen.problem:
             text = f"Could not measure {name} on {run.suite}: {seen.problem}. This is not drift."
             teller.trouble(about(name), text, name)
             step.back_off()
-        else:
-            teller.trouble_over(about(name))
-            step.advance(quietly=quietly)
+            return False
+        teller.trouble_over(about(name))
+        return step.advance(quietly=quietly)

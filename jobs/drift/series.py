@@ -34,7 +34,8 @@ class SeriesStep:
             series.failed_passes += 1
             save_series(self._writing, self._suite, self._name, series)
 
-    def advance(self, *, quietly: bool) -> None:
+    def advance(self, *, quietly: bool) -> bool:
+        """Whether the run was a last recheck that confirmed a change."""
         seen, series = self._seen, self._series()
         cases = {case.id: case for case in active_cases(self._writing, self._suite)}
         monitor, scores = read_monitor(self._writing, self._name, series, cases), seen.scores(cases)
@@ -46,6 +47,7 @@ class SeriesStep:
             self._teller.update(kind, text, self._name, series.alert)
 
         rules = rules_of(seen.suite, self._count_run(series))
+        finding = None
         if not seen.is_pass:
             monitor.take_run(scores, rules)
         elif finding := monitor.take_pass(scores, rules):
@@ -56,6 +58,7 @@ class SeriesStep:
         series.noise = noise(monitor.baseline.get(next(iter(scores)), {})) if monitor.enrolled > 3 else None
         self._time_next_pass(series, owed=monitor.passes_owed(rules) > 0, afresh=monitor.rechecking != rechecking)
         save_monitor(self._writing, self._suite, self._name, series, monitor, cases)
+        return finding is not None
 
     def _series(self) -> Series:
         if self._stored and self._stored.setup == self._seen.setup:
@@ -86,8 +89,9 @@ class SeriesStep:
         if not known or not fresh:
             return []
         series.served_since = self._seen.run.started_at
-        text = f"{self._name} is now served as {listed(fresh)}, in place of {known[-1]}."
-        return [("version", f"{text} If it does worse at {self._suite}, an alert will follow.")]
+        return [
+            ("version", f"For {self._suite}, {self._name} is now served as {listed(fresh)}, in place of {known[-1]}.")
+        ]
 
     def _first_failures(self, series: Series, scores: Scores) -> list[tuple[NoticeKind, str]]:
         """A failure in a series' very first run is no change. The verdict shows it."""

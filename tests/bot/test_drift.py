@@ -1,15 +1,21 @@
 import pytest
 
+from heldout.drift.summaries import Alert
+from heldout.run import Setup
+from jobs.drift.alerts import open_alerts
+from jobs.drift.telling import telling
 from jobs.planning import plan_run, request
 from tests.support.drift import AT_ONCE, MONDAYS, serving
 from tests.support.team import adder, sums
 from vault import deliveries
+from vault.drift import Series, save_series
 
 NAME = "<!channel> $a^"
 
 
 def news(slack):
-    return [post for post in slack.posts if "audit verify" not in post.text]
+    """Without audit heads, or a loopback model's latency, which follows this machine's load."""
+    return [post for post in slack.posts if "audit verify" not in post.text and "latency" not in post.text]
 
 
 @pytest.fixture
@@ -59,12 +65,21 @@ def test_an_alert_is_one_message_with_its_story_in_the_thread(team, service, con
     slack.settle()
 
     openings = ["The run of sums is done.", "The snooze is over", "small has recovered"]
-    assert [post.text[: len(opening)] for post, opening in zip(slack.thread(alert), openings, strict=True)] == openings
+    thread = [post.text for post in slack.thread(alert) if post in news(slack)]
+    assert len(thread) == len(openings) and all(map(str.startswith, thread, openings)), thread
     assert "Closed: it recovered." in alert.text
     assert not alert.buttons
 
 
-def test_accepting_closes_the_alert_for_good(team, service, connect_slack):
+def test_a_custodian_alone_accepts_an_alert(team, connect_slack):
+    team.model("a", adder())
+    team.suite()
+    config, now = team.workspace.config, team.clock()
+    fall = {"capability": "right", "before": 1, "after": 0.5, "cases": 2, "chance": 0.001, "missed_bars": {}}
+    raised = Alert(id="alert", suite="sums", candidate="a", since=now, raised_at=now, **fall)
+    with team.vault.write() as writing, telling(writing, "sums") as teller:
+        save_series(writing, "sums", "a", Series(setup=Setup.of("a", config.suite("sums"), config), alert=raised))
+        teller.alert(raised)
     slack = connect_slack(team.workspace)
     slack.settle()
     (alert,) = news(slack)
@@ -72,9 +87,8 @@ def test_accepting_closes_the_alert_for_good(team, service, connect_slack):
     assert alert.buttons
     slack.person("U1").click(alert, "Accept as the new normal")
     assert "Accepted as the new normal by @U1." in alert.text
-    service.after(days=7)
-    slack.settle()
-    assert [post for post in news(slack) if not post.thread] == [alert]
+    assert not alert.buttons
+    assert open_alerts(team.workspace, "sums") == []
 
 
 def test_a_run_asked_for_twice_is_made_and_reported_once(team, connect_slack):

@@ -3,6 +3,7 @@
 from contextlib import contextmanager
 from datetime import datetime
 
+from heldout.drift.monitor import Rules
 from heldout.drift.summaries import Alert, Notice
 from heldout.run import Purpose
 from jobs.drift.telling import ALERT, NOTICE
@@ -14,6 +15,7 @@ from vault.workers import pending_runs
 
 AT_ONCE = {"recheck_gap": "0s"}
 MONDAYS = "0 6 * * 1"
+RULES = Rules()
 
 
 class Service:
@@ -48,12 +50,23 @@ def serving(team, start="2027-01-01 00:00"):
         yield service
 
 
+def cycle(monitor, scores, passes=None, rules=RULES):
+    """A run and every pass that it makes owed. Returns what was found, and how many passes that took."""
+    monitor.take_run(scores, rules)
+    findings = []
+    while monitor.passes_owed(rules):
+        findings.append(monitor.take_pass(passes.pop(0) if passes else scores, rules))
+    return [finding.event for finding in findings if finding], len(findings)
+
+
 def alerts(team):
     return [post.read(Alert) for post in outbox.posts(team.vault, ALERT)]
 
 
 def notices(team, kind=None):
-    return [notice for post in outbox.posts(team.vault, NOTICE) if kind in (None, (notice := post.read(Notice)).kind)]
+    """Shifts come only when asked for, since a loopback model's latency follows this machine's load."""
+    told = [post.read(Notice) for post in outbox.posts(team.vault, NOTICE)]
+    return [notice for notice in told if (notice.kind == kind if kind else notice.kind != "shift")]
 
 
 def started(team, purpose=Purpose.MEASURE, suite="sums"):

@@ -3,21 +3,11 @@ import pytest
 from benchmarks.drift import Setting, false_alarms, power
 from heldout.drift.monitor import Event, Monitor, Rules
 from heldout.drift.scores import OVERALL, scores_of
-
-RULES = Rules()
+from tests.support.drift import cycle
 
 
 def failing(number, cases=range(50)):
     return {"right": {str(case): (float(case >= number),) for case in cases}}
-
-
-def cycle(monitor, scores, passes=None, rules=RULES):
-    """A run and every pass that it makes owed. Returns what was found, and how many passes that took."""
-    monitor.take_run(scores, rules)
-    findings = []
-    while monitor.passes_owed(rules):
-        findings.append(monitor.take_pass(passes.pop(0) if passes else scores, rules))
-    return [finding.event for finding in findings if finding], len(findings)
 
 
 @pytest.fixture
@@ -59,6 +49,12 @@ def test_a_rise_becomes_the_level_that_a_later_fall_is_measured_from(monitor):
 def test_a_change_during_enrolment_is_caught_and_not_averaged_in():
     events, _ = cycle(Monitor(), failing(10), passes=[failing(10)] * 2 + [failing(30)] * 6)
     assert events == [Event.FELL]
+
+
+def test_four_cases_lost_since_a_single_earlier_run_are_not_averaged_in():
+    monitor = Monitor()
+    monitor.take_run(failing(0), Rules())
+    assert cycle(monitor, failing(4)) == ([Event.FELL], 5)
 
 
 def test_adding_hard_cases_and_retiring_easy_ones_is_no_drop(monitor):

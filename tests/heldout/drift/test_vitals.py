@@ -35,6 +35,11 @@ def test_slow_runs_that_come_and_go_are_not_told():
     assert not any(told(slow, slow, run(), slow, fast, slow, slow))
 
 
+@pytest.mark.parametrize("changed", [run(latency=3.5), run(odd=Outcome.REFUSED)[1:]])
+def test_a_busy_month_at_the_provider_or_one_refused_case_is_not_told(changed):
+    assert not any(told(*[changed] * 4))
+
+
 def test_a_slow_afternoon_of_passes_is_not_told():
     assert not any(told(*[run(latency=9)] * 5, is_pass=True))
 

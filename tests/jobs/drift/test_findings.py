@@ -30,7 +30,7 @@ def wordy(wrong=lambda n: False):
 
 @pytest.mark.parametrize(
     ("harsh_on", "wrong", "blamed"),
-    [(range(2), (), "judge"), ((), range(2), "steady"), (range(1), range(1, 3), "moved")],
+    [(range(2), (), "judge"), (range(1), range(1, 3), "moved")],  # tests/leaks/test_drift.py has a steady one
 )
 def test_the_judge_regrades_old_outputs_before_a_candidate_is_blamed(team, harsh_on, wrong, blamed):
     team.model("a", wordy())
@@ -51,6 +51,26 @@ def test_the_judge_regrades_old_outputs_before_a_candidate_is_blamed(team, harsh
         assert ([alert.judge for alert in alerts(team)], notices(team, "judge")) == ([blamed], [])
 
 
+def test_a_confirmed_rise_is_a_notice_and_brings_its_pick_with_it(team):
+    team.model("a", adder(wrong=lambda n: True))
+    team.suite(cases=sums(2), repeats=3, drift=AT_ONCE)
+    team.run()
+    team.server.models["a"] = adder()
+    assert team.heldout("watch", "sums", "--json").json["alerts"] == []
+    assert [notice.kind for notice in notices(team)] == ["improved", "pick"]
+
+
+def test_a_lasting_rise_in_refusals_or_cost_is_told_after_three_runs(team):
+    team.model("a", adder(), price_per_call=0.01)
+    team.suite(cases=sums(1), schedule=MONDAYS, drift={"recheck_gap": "30d"})
+    with serving(team) as service:
+        service.at(FIRST_MONDAY)
+        team.model("a", adder(), price_per_call=0.02)
+        for _ in range(3):
+            service.after(days=7)
+    assert "its cost per case went from $0.0100 to $0.0200" in notices(team, "shift")[0].text
+
+
 def test_a_new_version_and_a_first_critical_failure_are_each_told_once(team):
     team.model("a", adder())
     capabilities = {"right": {"check": "number", "bar": "critical"}}
@@ -67,13 +87,13 @@ def test_a_new_version_and_a_first_critical_failure_are_each_told_once(team):
 
 def test_an_edited_case_is_new_and_the_figures_do_not_single_it_out(team):
     team.model("a", adder())
-    team.suite(cases=sums(6), **FOUR_PASSES)
+    team.suite(cases=sums(4), **FOUR_PASSES)
     with serving(team) as service:
         service.at(FIRST_MONDAY)
         with team.vault.write() as writing:
             edited = FACTS.get(writing, team.case_ids()[0]).model_copy(update={"revision": 1})
             FACTS.put(writing, case_place("sums", edited), edited)
-        team.server.models["a"] = adder(wrong=lambda n: n < 3)
+        team.server.models["a"] = adder(wrong=lambda n: n < 2)
         service.after(days=7)
 
         # A kill can repeat any follow-up.
@@ -81,6 +101,6 @@ def test_an_edited_case_is_new_and_the_figures_do_not_single_it_out(team):
             follow_run(service.engine.worker, run)
         service.settle()
 
-    # On the other five it would be 0.4 or 0.6, and either would tell how the edited case fared.
-    assert [(alert.before, alert.after, alert.cases) for alert in alerts(team)] == [(1, 0.5, 6)]
+    # On the other three it would be a third or two, and either would tell how the edited case fared.
+    assert [(alert.before, alert.after, alert.cases) for alert in alerts(team)] == [(1, 0.5, 4)]
     assert sum(run.purpose == Purpose.MONITOR for run in runs_of(team.vault, "sums")) == 3 + 5

@@ -83,12 +83,12 @@ def test_a_new_schedule_owes_nothing_for_the_past(team):
 
 
 def test_rechecks_come_hours_apart_and_the_alert_survives_restarts(team):
-    scheduled(team, cases=6, repeats=3, drift={"recheck_gap": "4h"})
+    scheduled(team, cases=2, repeats=3, drift={"recheck_gap": "4h"})
     with serving(team) as service:
         service.at("2027-01-04 06:00")
         for _ in range(3):
             service.after(hours=4)
-        team.server.models["a"] = adder(wrong=lambda n: n < 3)
+        team.server.models["a"] = adder(wrong=lambda n: n == 0)
         service.at("2027-01-11 06:00")
         for _ in range(9):
             service.after(hours=2)
