@@ -1,6 +1,7 @@
 """Agreement between two columns of a team's own table."""
 
 from collections.abc import Hashable
+from itertools import product
 from pathlib import Path
 
 from heldout.errors import BadInput, CouldNotMeasure
@@ -48,7 +49,18 @@ def _meanings(rows: list[Row], columns: tuple[str, str], labels: list[list[str |
                     f"{column!r} holds {row.text(column)[:40]!r}, a label that the other column never uses. "
                     "Use the same labels in both, such as pass and fail, or leave the cell empty."
                 )
+    if not is_scale:
+        _refuse_none(rows, columns)
     return {label: label if is_scale or label in others else str(verdict_in(label)) for label in every}
+
+
+def _refuse_none(rows: list[Row], columns: tuple[str, str]) -> None:
+    """Beside "minor" and "major" it is a class, and skipping its rows would give a wrong figure."""
+    for row, column in product(rows, columns):
+        if str(row.cells.get(column) or "").strip().lower() == "none":
+            raise row.problem(
+                f"{column!r} holds 'none', which may be a class or no label. Rename it, or leave it empty."
+            )
 
 
 def _is_pass_fail_beside_scale(used: list[set[str]]) -> bool:

@@ -47,9 +47,7 @@ def doubted_in(sightings: Sightings, disputes: Collection[Dispute], released: Co
     """A grade that is held back leaves its output in doubt, since the evidence still has the machine's score."""
     asked = {one.subject: set(one.capabilities) for one in disputes if one.causes and one.state != State.LAPSED}
     doubted = asked | {subject: set(sighting.causes) for subject, sighting in sightings.items() if sighting.causes}
-    settled = {
-        dispute.subject for dispute in disputes if dispute.state == State.SETTLED and dispute.subject in released
-    }
+    settled = {one.subject for one in disputes if one.state == State.SETTLED and one.subject in released}
     return {subject: names for subject, names in doubted.items() if subject not in settled}
 
 

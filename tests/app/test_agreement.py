@@ -43,6 +43,12 @@ def test_columns_that_cannot_be_compared_give_no_figure(agreement, rows, code):
     assert (ran.code, ran.out, ran.err.count("\n")) == (code, "", 1)
 
 
+def test_none_is_no_label_beside_pass_and_fail_and_is_queried_beside_named_classes(agreement):
+    assert agreement([*CLEAN, ("None", "pass")], "--json").json["skipped"] == 1
+    ran = agreement([("minor", "minor"), ("major", "major"), ("major", "None")])
+    assert (ran.code, "row 4" in ran.err, "may be a class" in ran.err) == (2, True, True)
+
+
 def test_kappa_is_null_and_explained_where_every_label_is_the_same(agreement):
     assert agreement([("pass", "yes")] * 3, "--json").json["kappa"] is None
     assert "Kappa needs both" in agreement([("pass", "yes")] * 3).out
