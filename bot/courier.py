@@ -135,7 +135,8 @@ class Courier:
         refused = isinstance(error, SlackApiError) and code not in _MAY_HAVE_POSTED
         place = delivery.address or delivery.thread
         left_behind = refused and place and place.channel != self._workspace.config.slack.channel
-        set_aside = bool(not in_transit or left_behind or code in (*_ITS_OWN_FAULT, "thread_not_found"))
+        failed_edit = refused and delivery.address and code != "ratelimited"
+        set_aside = bool(not in_transit or left_behind or failed_edit or code in (*_ITS_OWN_FAULT, "thread_not_found"))
         if not in_transit:
             log.error("Could not word the %s post %s.", delivery.post.kind, delivery.id, exc_info=error)
         elif code != self._last_error:

@@ -14,9 +14,10 @@ MAX_CHARACTERS = 500
 MAX_CHOICES = 5
 
 _FILLER = """
-    a about ai an and any are as at be best better by can cheapest choose could do does for from good heldout hello hey
-    hi how i if in into is it its llm llms me model models my need now of on one or our out pick please recommend right
-    s should smallest suite task tell thanks that the their them these this to today us use used using want we what
+    a about accurate advise ai an and any are as at be best better by can cheap cheapest choose could currently do does
+    enough fastest for from good heldout hello hey hi how i if in into is it its job llm llms me model models my need
+    now of on one or our out pick please recommend recommendation recommended reliable right s should smallest suggest
+    suitable suite suited task tell thanks that the their them these this to today trust us use used using want we what
     whats when which who with work works would you your
 """
 # Work that is done to any kind of document: such a word can tell two suites apart, but cannot find one.

@@ -48,6 +48,15 @@ def test_members_are_answered_and_outsiders_are_not(slack):
     assert "only members" in slack.person("U9", team="T0OTHER").click(message, "Help").text
 
 
+def test_an_edit_that_is_refused_holds_up_no_later_alert(slack, slack_team):
+    for key in ("first", "second"):
+        with slack_team.vault.write() as writing:
+            outbox.refresh(writing, "first")
+            outbox.queue(writing, key, "alert", Reminder())
+        slack.settle()
+    assert [post.text for post in slack.posts] == ["first", "second"]
+
+
 def test_alerts_arrive_without_their_charts_even_after_an_outage(slack, slack_team):
     slack.fail("chat.postMessage", "service_unavailable")
     with slack_team.vault.write() as writing:

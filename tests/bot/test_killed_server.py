@@ -23,10 +23,11 @@ def test_a_server_killed_as_slack_accepts_its_post_does_not_cause_a_second(team,
     slack.api.methods["chat.postMessage"] = kill_then_post
     server = team.start("serve", "--port", "0", **slack.environ())
     slack.wait_for(lambda: slack.posts, seconds=120)
-    assert outbox.backlog(team.vault).waiting == 1
+    assert [post.delivered for post in outbox.posts(team.vault, NOTICE)] == [False]
 
     monkeypatch.setattr("vault.deliveries.time", SimpleNamespace(time=lambda: time.time() + LEASE))
+    slack.api.methods["chat.postMessage"] = post
     slack.cut_sockets()
     slack.servers.start(team.workspace)
     slack.wait_for(lambda: not outbox.backlog(team.vault).waiting)
-    assert [message.text for message in slack.posts] == ["The run is done."]
+    assert [message.text for message in slack.posts].count("The run is done.") == 1

@@ -31,6 +31,7 @@ def config_of(suites):
         ("payslips of each employee", "payslips"),
         ("risky clauses", "contract-review"),
         ("NDAs", "confidentiality"),
+        ("which model do you suggest is good enough for NDAs?", "confidentiality"),
         ("reviewing an NDA", "confidentiality"),
         ("nondisclosure agreements", "confidentiality"),
         ("supplier invoices", "invoices"),
