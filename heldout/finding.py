@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Container
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 
@@ -60,11 +60,11 @@ def find_suite(words: str, config: Config) -> Found:
 
 
 @cache
-def _english() -> Container[str]:
+def _english() -> frozenset[str]:
     """Slow to load, so it is consulted only for a word that is one slip away from a suite's."""
     from spellchecker import SpellChecker
 
-    return SpellChecker()
+    return frozenset(SpellChecker())
 
 
 def _matches(asked: list[str], subjects: set[int], config: Config, is_slip: Callable[[str], bool]) -> list[_Match]:
