@@ -37,7 +37,7 @@ class App(Section):
     """An HTTP endpoint that takes JSON and answers with JSON or text."""
 
     url: WebAddress
-    body: JsonValue = Field(default={"input": "{{prompt}}"})
+    body: dict[str, JsonValue] = Field(default={"input": "{{prompt}}"})
     answer: str | None = None  # a path such as choices.0.text; without one, the whole reply
     key_header: str = Field(default="Authorization", pattern=r"^[\w-]+$")
 

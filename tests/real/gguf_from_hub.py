@@ -53,10 +53,10 @@ def convert(name, target):
             names[f"model.layers.{layer}.{theirs}.weight"] = (f"blk.{layer}.{ours}.weight", heads.get(ours))
     for source, weights in load_file(folder / "model.safetensors").items():
         tensor_name, head_count = names[source]
-        weights = weights.astype("float32")
+        weights = weights.astype("float32")  # half precision is many times slower in a build for any CPU
         if head_count:  # llama.cpp rotates neighbouring pairs where the hub's layout rotates halves
             weights = weights.reshape(head_count, 2, -1, weights.shape[1]).swapaxes(1, 2).reshape(weights.shape)
-        writer.add_tensor(tensor_name, weights.astype("float16") if weights.ndim == 2 else weights)
+        writer.add_tensor(tensor_name, weights)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
