@@ -79,7 +79,7 @@ def test_new_cases_that_it_fails_and_a_changed_prompt_are_no_drop(watched):
 
 def test_erasing_and_retiring_cases_is_no_drop_and_those_that_stay_keep_their_past(watched):
     watched.suite(cases=sums(3, start=2), repeats=3, drift=AT_ONCE)
-    watched.add("sums", [Case(input="What is 9 + 1000?", expected="which it never says")])
+    watched.add("sums", [Case(input="What is 9 + 1000?", expected="0")])
     watch(watched)
     results = results_of(watched.vault, runs_of(watched.vault, "sums")[0].id)
     passed = sorted({result.case_id for result in results if result.scores["right"]})

@@ -66,7 +66,7 @@ def test_an_alert_is_one_message_with_its_story_in_the_thread(team, service, con
 
     openings = ["The run of sums is done.", "The snooze is over", "small has recovered"]
     thread = [post.text for post in slack.thread(alert) if post in news(slack)]
-    assert len(thread) == len(openings) and all(map(str.startswith, thread, openings)), thread
+    assert [text[: len(opening)] for text, opening in zip(thread, openings, strict=True)] == openings
     assert "Closed: it recovered." in alert.text
     assert not alert.buttons
 
