@@ -9,13 +9,13 @@ from app import home
 from app.api.operations.open_runs import OfRun, OpenRun, open_run, open_run_state
 from app.api.operations.tries import NewPrompt, OfTry, try_answer, try_prompt
 from app.terminal import note, print_json, progress, say
-from app.verdict_view import show_verdict
-from heldout import tries
+from app.views.verdict import show_verdict
 from heldout.errors import CouldNotMeasure
 from heldout.run import Status
-from heldout.tries import Finding
+from heldout.seal import tries
+from heldout.seal.tries import Finding
+from vault.seal.tries import load_try
 from vault.store import Vault
-from vault.tries import load_try
 
 # Also the finest that a try's author can time it.
 POLL_SECONDS = 1.0

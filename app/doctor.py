@@ -12,8 +12,8 @@ from heldout.config import Config
 from heldout.errors import HeldoutError
 from heldout.result import Outcome
 from heldout.wording import count, listed, seconds
-from jobs.calling import lasting_fault
-from jobs.obstacles import has_price, model_problems
+from jobs.calls.calling import lasting_fault
+from jobs.running.obstacles import has_price, model_problems
 from jobs.worker import Worker
 from jobs.workspace import Workspace
 from vault.census import census

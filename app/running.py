@@ -7,19 +7,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from app.terminal import note, print_json, progress, say, show_table, warn
-from app.verdict_view import show_verdict
+from app.views.verdict import show_verdict
 from heldout.checks import advice
 from heldout.errors import CouldNotMeasure, Refused
 from heldout.run import Run, Status
 from heldout.verdict import Verdict
 from heldout.wording import count, money
-from jobs import proposal
-from jobs.engine import Engine
-from jobs.estimate import estimate
-from jobs.planning import Planned, resume_or_request
+from jobs.running.engine import Engine
+from jobs.running.estimate import estimate
+from jobs.running.planning import Planned, resume_or_request
+from jobs.seal import proposal
 from jobs.workspace import Workspace
 from vault import runs
-from vault.verdicts import verdict
+from vault.release.verdicts import verdict
 
 
 def refuse_obstacles(workspace: Workspace, planned: Planned) -> None:

@@ -8,12 +8,12 @@ from contextlib import asynccontextmanager
 
 from aiohttp import web
 
-from app import scans
+from app.api import scans
 from app.api import server as api
-from app.monitoring import monitored_app
+from app.api.monitoring import monitored_app
 from bot import connection
 from heldout.errors import BadInput
-from jobs.engine import Engine
+from jobs.running.engine import Engine
 from jobs.workspace import Workspace
 
 log = logging.getLogger(__name__)

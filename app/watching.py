@@ -1,8 +1,8 @@
 """One monitoring cycle at the terminal."""
 
-from app import status_view
 from app.running import engine_here, finish_here
 from app.terminal import note, print_json, say
+from app.views import status as status_view
 from heldout.drift import wording
 from heldout.drift.summaries import Alert, Cycle
 from heldout.errors import CouldNotMeasure, HeldoutError, Refused
@@ -14,11 +14,11 @@ from jobs.drift.passes import due_pass
 from jobs.drift.status import status
 from jobs.drift.telling import about, report_blocked
 from jobs.drift.ticks import set_by_hand
-from jobs.engine import Engine
-from jobs.planning import Planned, plan_run, resume_or_request
+from jobs.running.engine import Engine
+from jobs.running.planning import Planned, plan_run, resume_or_request
 from jobs.workspace import Workspace
 from vault import receipts
-from vault.drift import watch_of
+from vault.drift.state import watch_of
 
 
 def watch(workspace: Workspace, suite: str, actor: str, *, gate: bool, as_json: bool) -> None:

@@ -15,7 +15,7 @@ from aiohttp import web
 from benchmarks.rig import report, scratch_team
 from heldout.result import Outcome
 from heldout.run import Status
-from jobs.planning import plan_run, request
+from jobs.running.planning import plan_run, request
 from tests.support.databases import Postgres
 from tests.support.team import PROGRAM, adder, sums, until
 from vault import runs

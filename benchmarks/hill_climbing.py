@@ -22,12 +22,13 @@ from heldout.case import Case, Incoming
 from heldout.errors import Refused
 from heldout.result import Outcome, Result
 from heldout.run import Run, Status
-from jobs.planning import plan_run, request
-from jobs.proposal import Proposal
-from jobs.trying import begin_try, plan_try
+from jobs.running.planning import plan_run, request
+from jobs.seal.proposal import Proposal
+from jobs.seal.trying import begin_try, plan_try
 from jobs.workspace import Workspace
-from vault import runs, tries
-from vault.adding import add_cases
+from vault import runs
+from vault.placing.adding import add_cases
+from vault.seal import tries
 from vault.store import Vault, create_vault
 
 EDITS = 200

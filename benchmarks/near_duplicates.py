@@ -16,9 +16,9 @@ from itertools import accumulate
 import numpy as np
 
 from heldout.case import Case, Incoming
-from heldout.resemblance import alike_pairs
+from heldout.seal.resemblance import alike_pairs
 from vault.keyring import Keyring
-from vault.sketches import Sketcher
+from vault.placing.sketches import Sketcher
 
 TIMES_AS_LONG = 20
 

@@ -25,9 +25,9 @@ import yaml
 from app.demo.model_server import ModelServer
 from app.demo.slack import SlackStandIn
 from heldout.case import Case, Incoming
-from jobs.planning import plan_run, request
+from jobs.running.planning import plan_run, request
 from jobs.workspace import Workspace
-from vault.adding import add_cases
+from vault.placing.adding import add_cases
 from vault.store import Vault, create_vault
 
 CASES, PEOPLE, ROUNDS, GAP = 2000, 20, 10, 0.5

@@ -12,7 +12,7 @@ from statistics import median
 from benchmarks.rig import SlowAdder, measure, report, scratch_team
 from heldout.result import Outcome, Result
 from heldout.run import Status
-from jobs.planning import plan_run, request
+from jobs.running.planning import plan_run, request
 from tests.support.databases import Postgres
 from tests.support.team import PROGRAM, adder, sums, until
 from vault import runs, workers

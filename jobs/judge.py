@@ -11,7 +11,7 @@ from heldout.checks.referral import Question, Referral
 from heldout.checks.rubric import rubric_score
 from heldout.config import Suite
 from heldout.result import Doubt, Outcome, Reply
-from jobs.calling import Ask
+from jobs.calls.calling import Ask
 
 
 @dataclass(frozen=True, slots=True)

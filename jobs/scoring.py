@@ -10,7 +10,7 @@ from heldout.checks.rules import COMPARISONS, needs_no_reference
 from heldout.checks.targets import contexts
 from heldout.config import Suite
 from heldout.result import Doubt, Outcome, Reply, Scoring
-from jobs.calling import Ask
+from jobs.calls.calling import Ask
 from jobs.judge import Panel, Ruling
 
 _LAST_NUMBER = re.compile(r"\d[\d.,٬٫/ -]{0,60}\Z")

@@ -10,8 +10,8 @@ from typing import Any, Self, TypeVar
 
 from heldout.digest import new_id
 from heldout.errors import StorageUnavailable
-from jobs.calling import Caller
-from jobs.recording import Recorder
+from jobs.calls.calling import Caller
+from jobs.running.recording import Recorder
 from jobs.workspace import Workspace
 from vault import workers
 

@@ -15,8 +15,9 @@ from app.api.rates import RateLimit
 from app.api.statuses import NotAllowed, status_of
 from heldout.errors import BadInput, HeldoutError
 from jobs.workspace import Workspace
-from vault import audit, tokens
-from vault.tokens import Token
+from vault import audit
+from vault.seal import tokens
+from vault.seal.tokens import Token
 
 log = logging.getLogger(__name__)
 

@@ -2,8 +2,8 @@
 
 import typer
 
-from app import file_options as option
 from app.options import AsJson, SuiteName
+from app.options import files as option
 
 commands = typer.Typer()
 
@@ -34,14 +34,14 @@ def add(
     from functools import partial
 
     from app import home
-    from app.added_view import advise, outcome
-    from app.note_drafting import draft_rubrics
-    from app.preparing import Handling, prepare, read_for
+    from app.importing.note_drafting import draft_rubrics
+    from app.importing.preparing import Handling, prepare, read_for
     from app.terminal import print_json, say
+    from app.views.added import advise, outcome
     from heldout.wording import count
     from intake import ReadOptions
-    from vault.adding import add_cases
-    from vault.repeats import not_yet_added
+    from vault.placing.adding import add_cases
+    from vault.placing.repeats import not_yet_added
 
     suite = home.config().suite(suite_name)
     handling = Handling(not yes, not no_anonymise, keep or (), redact or (), scans_as_is, edit_rubrics)

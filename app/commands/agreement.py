@@ -3,8 +3,8 @@ from typing import Annotated
 
 import typer
 
-from app.file_options import Encoding, Sheet
 from app.options import AsJson
+from app.options.files import Encoding, Sheet
 
 commands = typer.Typer()
 
@@ -36,7 +36,7 @@ def agreement(
 
 
 def _of_file(file: Path, human: str, judge: str, encoding: str, sheet: str | None, as_json: bool) -> None:
-    from app.label_files import agreement_in
+    from app.grading.label_files import agreement_in
     from app.terminal import print_json, say, show_table, warn
     from heldout.grading import judge_wording
 

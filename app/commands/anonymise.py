@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app import file_options as option
 from app.options import AsJson
+from app.options import files as option
 
 if TYPE_CHECKING:
     from pydantic import JsonValue
@@ -34,8 +34,9 @@ def anonymise(
     Stores nothing, and needs no home and no expected answers. Surrogates are drawn afresh each time.
     """
     from anonymise.anonymiser import Lists
-    from app import home, review
-    from app import review_display as display
+    from app import home
+    from app.importing import review
+    from app.importing import review_display as display
     from app.terminal import console, note, print_json, warn
     from heldout.config.anonymising import Anonymising
     from intake import ReadOptions, read_cases

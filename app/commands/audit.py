@@ -26,7 +26,7 @@ def show(
     as_json: AsJson = False,
 ) -> None:
     """List who did what, oldest first. `audit verify` checks that the entries are genuine."""
-    from app import custodian
+    from app.custody import custodian
     from app.terminal import note, print_json, say
     from vault.custody.log import Wanted, entries
 
@@ -56,7 +56,7 @@ def verify(
     Exits 1 if anything was altered or is missing. Only a head that was posted earlier can show that the log's end was
     cut off.
     """
-    from app import custodian
+    from app.custody import custodian
     from app.terminal import note, print_json, progress, say
     from heldout.errors import VerificationFailed
     from heldout.wording import count, listed

@@ -25,7 +25,8 @@ def backup(
 
     The service may keep running. The file holds neither the keyring nor heldout.yaml.
     """
-    from app import custodian, home
+    from app import home
+    from app.custody import custodian
     from app.terminal import note, print_json, say, warn
     from vault.custody.backups import back_up
     from vault.files import refuse_existing, writing_whole

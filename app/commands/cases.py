@@ -7,7 +7,7 @@ import typer
 from app.options import AsJson, SuiteName
 
 if TYPE_CHECKING:
-    from app.stocktaking import Stock
+    from app.importing.stocktaking import Stock
 
 commands = typer.Typer()
 
@@ -18,7 +18,7 @@ _TAGS_SHOWN = 40
 def cases(suite_name: SuiteName, as_json: AsJson = False) -> None:
     """Count a suite's cases by side and tag, and say what it lacks."""
     from app import home
-    from app.stocktaking import take_stock
+    from app.importing.stocktaking import take_stock
     from app.terminal import print_json, say
 
     workspace = home.open_workspace()

@@ -21,6 +21,6 @@ def compare(
     from datetime import UTC, datetime
 
     from app.api.operations.compare import Compare, compare
-    from app.verdict_view import show_comparison
+    from app.views.verdict import show_comparison
 
     show_comparison(compare(Compare(words=" ".join(words))), datetime.now(UTC), as_json=as_json)

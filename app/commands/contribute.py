@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app import file_options as option
 from app.options import AsJson
+from app.options import files as option
 from heldout.errors import BadInput, HeldoutError
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ def contribute(
     to a file, which only the vault can open.
     """
     from app import home
-    from app.preparing import Handling, prepare, read_for
+    from app.importing.preparing import Handling, prepare, read_for
     from app.terminal import note, print_json, say
     from heldout.wording import count, listed
     from intake import ReadOptions

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from app.commands.contribute import INVITATION
-from app.custody_options import Reason
 from app.options import AsJson
+from app.options.custody import Reason
 
 commands = typer.Typer()
 contributions = typer.Typer(help="Invite, review and accept contributed cases.", no_args_is_help=True)
@@ -53,7 +53,8 @@ def invite(
 @contributions.command("list")
 def list_(as_json: AsJson = False) -> None:
     """List the contributions that are waiting."""
-    from app import home, inbox
+    from app import home
+    from app.custody import inbox
     from app.terminal import print_json, say
     from vault.custody.contributions import waiting
 
@@ -72,7 +73,8 @@ def review(
     save: Annotated[Path | None, typer.Option(metavar="FOLDER", help="A new folder for the attachments.")] = None,
 ) -> None:
     """Read a contribution's cases. That is audited, and counts as your exposure to them."""
-    from app import home, inbox
+    from app import home
+    from app.custody import inbox
     from app.handouts import make_private_folder
     from vault.custody.contributions import review
 
@@ -97,9 +99,10 @@ def accept(
     as_json: AsJson = False,
 ) -> None:
     """Add a contribution's cases to its suite, split and sealed as `add` would."""
-    from app import home, inbox
-    from app.added_view import advise, outcome
+    from app import home
+    from app.custody import inbox
     from app.terminal import print_json, say, warn
+    from app.views.added import advise, outcome
     from heldout.wording import count
     from vault.custody.contributions import accept
 
@@ -120,7 +123,8 @@ def accept(
 @contributions.command()
 def reject(which: Which, reason: Reason = "not given", as_json: AsJson = False) -> None:
     """Delete a contribution."""
-    from app import home, inbox
+    from app import home
+    from app.custody import inbox
     from app.terminal import print_json, say
     from heldout.wording import count
     from vault.custody.contributions import reject

@@ -16,7 +16,7 @@ def correct(
     ] = None,
 ) -> None:
     """Correct a case's reference, and rescore its stored outputs."""
-    from app.correcting import correct_by_asking, correct_expected
+    from app.grading.correcting import correct_by_asking, correct_expected
     from heldout.errors import BadInput
 
     if expected is not None:
@@ -36,11 +36,11 @@ def rescore(suite: SuiteName, as_json: AsJson = False) -> None:
     """
     from app import home
     from app.terminal import note
-    from app.verdict_view import show_verdict
+    from app.views.verdict import show_verdict
     from heldout.errors import CouldNotMeasure
     from heldout.wording import count
     from jobs.grading import routine
-    from vault.verdicts import verdict
+    from vault.release.verdicts import verdict
 
     workspace = home.open_workspace()
     rescored = routine.rescore(workspace, suite, home.actor(), changed_checks=True)

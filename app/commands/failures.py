@@ -25,8 +25,8 @@ def failures(
 ) -> None:
     """Show the wrong outputs on open cases, beside their references."""
     from app.api.operations.failures import WhichFailures, failures
-    from app.failures_view import show_failures
     from app.terminal import print_json
+    from app.views.failures import show_failures
 
     limit = limit or (sys.maxsize if as_json else _A_SCREENFUL)
     found = failures(WhichFailures(suite=suite, candidate=candidate, capability=capability, run=run, limit=limit))

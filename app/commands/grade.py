@@ -21,7 +21,7 @@ def grade(
     This shows sealed text, and each case that you see goes on record.
     """
     from app.api.operations.grading import WhichQueue, grading_queue
-    from app.grading_session import work_through
+    from app.grading.session import work_through
     from app.terminal import print_json, say
     from heldout.errors import BadInput
 

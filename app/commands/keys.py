@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from app.custody_options import RecoveryKeyFile, Sure
 from app.options import AsJson
+from app.options.custody import RecoveryKeyFile, Sure
 from heldout.errors import BadInput
 
 commands = typer.Typer()
@@ -20,8 +20,9 @@ KeyFile = Annotated[Path, typer.Argument(metavar="FILE", help="A recovery key th
 @keys.command()
 def status(as_json: AsJson = False) -> None:
     """Show each epoch's key, what needs it, and who can recover the keyring."""
-    from app import custodian, key_view
+    from app.custody import custodian
     from app.terminal import print_json
+    from app.views import keys as key_view
     from vault.custody import rotation
 
     found = rotation.status(custodian.open_vault())
@@ -45,8 +46,10 @@ def rotate(
     The service may keep running. If it is interrupted, run it again. The old key stays, for backups, until
     `keys destroy`.
     """
-    from app import custodian, home, key_view
+    from app import home
+    from app.custody import custodian
     from app.terminal import print_json, progress, say
+    from app.views import keys as key_view
     from heldout.wording import count
     from vault.custody import rotation
 
@@ -77,8 +80,10 @@ def destroy(
     yes: Sure = False,
 ) -> None:
     """Remove an old key from the keyring, so that nothing made under it can be read."""
-    from app import custodian, home, key_view
+    from app import home
+    from app.custody import custodian
     from app.terminal import note, say
+    from app.views import keys as key_view
     from vault.custody import rotation
 
     vault = custodian.open_vault()
@@ -100,8 +105,10 @@ def enrol(
     folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="Where to write it, such as a USB stick.")],
 ) -> None:
     """Make an offline recovery key under a passphrase, and try a recovery with it."""
-    from app import custodian, home, key_view
+    from app import home
+    from app.custody import custodian
     from app.terminal import say
+    from app.views import keys as key_view
     from vault.custody import recovery, rotation
     from vault.files import refuse_existing
 
@@ -117,7 +124,8 @@ def enrol(
 @keys.command()
 def remove(holder: Holder) -> None:
     """Stop sealing the keyring to a recovery key."""
-    from app import custodian, home
+    from app import home
+    from app.custody import custodian
     from app.terminal import note, say
     from vault.custody import recovery
 
@@ -129,7 +137,9 @@ def remove(holder: Holder) -> None:
 @keys.command()
 def reseal(file: KeyFile) -> None:
     """Write today's sealed keyring beside a recovery key, and try a recovery from it."""
-    from app import custodian, home, key_view
+    from app import home
+    from app.custody import custodian
+    from app.views import keys as key_view
     from vault.custody import recovery
 
     vault, key = custodian.open_vault(), custodian.unlock(file)
@@ -146,7 +156,8 @@ def recover(
     trial: Annotated[bool, typer.Option("--trial", help="Only check that it would recover this vault.")] = False,
 ) -> None:
     """Get a lost keyring back. It needs no database, and never overwrites a keyring."""
-    from app import custodian, home
+    from app import home
+    from app.custody import custodian
     from app.terminal import say
     from vault.custody.recovery import refuse_outdated
     from vault.keyring import Keyring

@@ -18,8 +18,8 @@ def new(
     import shlex
 
     from app import home
-    from app.config_editing import add_suite, as_yaml
-    from app.interview import interview
+    from app.importing.config_editing import add_suite, as_yaml
+    from app.importing.interview import interview
     from app.terminal import note, say
     from heldout.errors import BadInput
 

@@ -3,8 +3,8 @@ from typing import Annotated
 
 import typer
 
-from app.file_options import Encoding
 from app.options import AsJson, SuiteName
+from app.options.files import Encoding
 
 commands = typer.Typer()
 outputs = typer.Typer(help="Measure a tool that has no API.", no_args_is_help=True)
@@ -26,7 +26,7 @@ def hand_out(
     from app import handouts, home
     from app.terminal import say, warn
     from heldout.wording import count
-    from jobs.outputs import hand_out, plan_import
+    from jobs.running.outputs import hand_out, plan_import
 
     workspace = home.open_workspace()
     planned = plan_import(workspace, suite, tool, home.actor())
@@ -49,7 +49,7 @@ def import_(
 ) -> None:
     """Score the tool's outputs like any other candidate's."""
     from app import handouts, home, running
-    from jobs.outputs import begin_import, plan_import
+    from jobs.running.outputs import begin_import, plan_import
 
     workspace = home.open_workspace()
     planned = plan_import(workspace, suite, tool, home.actor())

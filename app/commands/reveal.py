@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from app.custody_options import Reason
 from app.options import AsJson, SuiteName
+from app.options.custody import Reason
 
 if TYPE_CHECKING:
     from vault.custody.choosing import Item
@@ -60,9 +60,9 @@ def reveal(
     It needs a --reason. The reading is audited, and counts as your exposure to the case.
     """
     from app import home
-    from app.case_view import save_attachments
     from app.handouts import make_private_folder
     from app.terminal import note, print_json
+    from app.views.case import save_attachments
     from heldout.case import Side
     from vault.custody import reasons, revealing
 
@@ -89,8 +89,8 @@ def _row(item: "Item", missed: dict[str, list[str]] | None) -> list[str]:
 
 
 def _show(one: "Revealed", folder: Path | None) -> None:
-    from app.case_view import show_case, show_part
     from app.terminal import say
+    from app.views.case import show_case, show_part
     from heldout.wording import percent
 
     say(f"Case {one.id} ({one.side})", style="bold")

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from app.options import AsJson, SuiteName
-from app.prompt_options import RewordingFiles, SystemFile, read_prompt
+from app.options.prompts import RewordingFiles, SystemFile, read_prompt
 
 commands = typer.Typer()
 
@@ -63,10 +63,10 @@ def run(
 def _run_all(suite: str, *, gate: bool, estimate: bool, shortlist: bool, as_json: bool) -> None:
     from app import home, running
     from app.terminal import note, warn
-    from heldout.tries import tries_left
-    from jobs.planning import plan_run
-    from vault.quotes import quotation_in
-    from vault.ration import allowance
+    from heldout.seal.tries import tries_left
+    from jobs.running.planning import plan_run
+    from vault.seal.quotes import quotation_in
+    from vault.seal.ration import allowance
 
     workspace = home.open_workspace()
     planned = plan_run(workspace, suite, home.actor(), shortlist=shortlist)

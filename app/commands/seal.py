@@ -67,11 +67,11 @@ def probe(
     from app import home
     from app.terminal import print_json, say
     from heldout.errors import CouldNotMeasure, VerificationFailed
-    from heldout.probes import CAVEAT, Sign
+    from heldout.seal.probes import CAVEAT, Sign
     from heldout.wording import listed
 
     workspace = home.open_workspace()
-    from jobs.probing import probe_suite
+    from jobs.seal.probing import probe_suite
 
     probes = probe_suite(workspace, suite, home.actor(), models or ())
     if as_json:

@@ -42,7 +42,7 @@ def worker(
     On another machine it needs the same heldout.yaml and keyring, and PostgreSQL in HELDOUT_DATABASE_URL.
     """
     from app import home, logs, service
-    from app.monitoring import monitored_app
+    from app.api.monitoring import monitored_app
 
     logs.configure("info")
     workspace = home.open_workspace()

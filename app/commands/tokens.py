@@ -29,7 +29,7 @@ def issue(
     from heldout.config.slack import Role
     from heldout.errors import BadInput
     from heldout.wording import suggest
-    from vault.tokens import issue
+    from vault.seal.tokens import issue
 
     if role not in list(Role):
         raise BadInput(f"There is no role {role!r}. {suggest(role, map(str, Role), 'roles')}")
@@ -46,7 +46,7 @@ def list_tokens(as_json: AsJson = False) -> None:
     """List every token issued, without its secret."""
     from app import home
     from app.terminal import print_json, say, show_table
-    from vault.tokens import all_tokens
+    from vault.seal.tokens import all_tokens
 
     workspace = home.open_workspace()
     found, now = all_tokens(workspace.vault), workspace.now()
@@ -68,7 +68,7 @@ def revoke(
     from app import home
     from app.terminal import print_json, say
     from heldout.wording import count
-    from vault.tokens import revoke
+    from vault.seal.tokens import revoke
 
     revoked = revoke(home.open_workspace().vault, home.actor(), which)
     if as_json:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from app.options import AsJson, SuiteName
-from app.prompt_options import RewordingFiles, SystemFile, read_prompt
+from app.options.prompts import RewordingFiles, SystemFile, read_prompt
 
 commands = typer.Typer()
 tries = typer.Typer(help="List a suite's tries, print a tried prompt, or grant more.", no_args_is_help=True)
@@ -48,7 +48,7 @@ def list_tries(suite: SuiteName, as_json: AsJson = False) -> None:
     from app.api.operation import OfSuite
     from app.api.operations.tries import list_tries
     from app.terminal import print_json, say, show_table
-    from heldout.tries import tries_left
+    from heldout.seal.tries import tries_left
     from heldout.wording import percent
 
     found = list_tries(OfSuite(suite=suite))
@@ -94,7 +94,7 @@ def grant(
     """Grant more tries. The grant is recorded, and shown with the suite's scores from then on."""
     from app.api.operations.tries import Grant, grant_tries
     from app.terminal import print_json, say
-    from heldout.tries import tries_left
+    from heldout.seal.tries import tries_left
 
     allowance = grant_tries(Grant(suite=suite, tries=number, reason=reason))
     if as_json:

@@ -37,8 +37,8 @@ def status(
     from datetime import UTC, datetime
 
     from app.api.operations import drift
-    from app.status_view import show_status
     from app.terminal import print_json
+    from app.views.status import show_status
 
     found = drift.status(drift.StatusOf(suite=suite))
     if as_json:
@@ -56,8 +56,8 @@ def history(
 ) -> None:
     """Show each candidate's scores over time."""
     from app.api.operations import drift
-    from app.status_view import save_chart, show_history
     from app.terminal import print_json
+    from app.views.status import save_chart, show_history
     from heldout.errors import CouldNotMeasure
 
     found = drift.history(drift.HistoryOf(suite=suite, last=last))

@@ -20,7 +20,7 @@ def which(
     from datetime import UTC, datetime
 
     from app.api.operations.which import Question, which
-    from app.verdict_view import show_verdict
+    from app.views.verdict import show_verdict
     from heldout.errors import CouldNotMeasure
 
     found = which(Question(words=" ".join(words)))

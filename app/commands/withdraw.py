@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.custody_options import CaseIds, Matters, Reason, Sure
 from app.options import AsJson, SuiteName
+from app.options.custody import CaseIds, Matters, Reason, Sure
 from heldout.errors import BadInput
 
 if TYPE_CHECKING:
@@ -29,7 +29,8 @@ def retire(
 
     Each takes its whole matter along, and any near-duplicate. Once a score is out, at least five go at a time.
     """
-    from app import custodian, home
+    from app import home
+    from app.custody import custodian
     from app.terminal import note, print_json, say
     from heldout.wording import count
     from vault.custody import reasons, retiring
@@ -71,7 +72,8 @@ def erase(
 
     Outputs, scores, grades and waiting contributions go too. A tombstone remains, and a restore erases it again.
     """
-    from app import custodian, home
+    from app import home
+    from app.custody import custodian
     from app.terminal import print_json, say, warn
     from heldout.wording import count, listed
     from vault.custody import erasing, reasons

@@ -9,7 +9,7 @@ from heldout import answer
 from heldout.answer import comparison as words
 from heldout.config.slack import Role
 from heldout.pairing import find_pairing
-from vault.verdicts import comparison, verdict
+from vault.release.verdicts import comparison, verdict
 
 feature = Feature()
 

@@ -22,7 +22,7 @@ from jobs.grading.asking import REMINDER
 from jobs.grading.docket import HANDOVER, THREAD, About
 from jobs.workspace import Workspace
 from vault import gate
-from vault.disputes import find_dispute
+from vault.grading.disputes import find_dispute
 from vault.outbox import Post
 
 feature = Feature()

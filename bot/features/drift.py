@@ -16,7 +16,7 @@ from jobs.drift import alerts
 from jobs.drift.errands import ask_for_run
 from jobs.drift.telling import ALERT, NOTICE
 from jobs.workspace import Workspace
-from vault.drift_history import history
+from vault.drift.history import history
 from vault.outbox import Post
 
 feature = Feature()

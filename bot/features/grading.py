@@ -11,7 +11,7 @@ from heldout.grading.progress import receipt
 from heldout.grading.staffing import Grader, Staffing
 from heldout.wording import count
 from jobs.grading import acts, sheets
-from vault import scan_links
+from vault.grading import scan_links
 
 feature = Feature()
 

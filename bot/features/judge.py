@@ -10,7 +10,7 @@ from bot.text import join, markup
 from heldout.config.slack import Role
 from heldout.grading import judge_wording
 from jobs.grading import sheets
-from vault.caveats import judge_check
+from vault.release.caveats import judge_check
 
 feature = Feature()
 

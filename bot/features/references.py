@@ -18,7 +18,7 @@ from jobs.grading import references, sheets
 from jobs.grading.docket import About
 from jobs.grading.routine import rescore_unless_judged
 from jobs.workspace import Workspace
-from vault.disputes import find_dispute
+from vault.grading.disputes import find_dispute
 from vault.outbox import Post
 
 feature = Feature()

@@ -6,19 +6,19 @@ from bot.feature import Feature
 from bot.request import FieldError, Request
 from bot.surfaces import Message, Modal
 from bot.text import join, markup, mention
-from heldout import tries
 from heldout.config.slack import Role
 from heldout.errors import BadInput, Refused
-from heldout.tries import Finding, TryAnswer
+from heldout.seal import tries
+from heldout.seal.tries import Finding, TryAnswer
 from heldout.wording import ago
-from jobs.proposal import Proposal
-from jobs.trying import ask_for_try
+from jobs.seal.proposal import Proposal
+from jobs.seal.trying import ask_for_try
 from jobs.workspace import Workspace
-from vault import quotes
 from vault.outbox import Post
-from vault.ration import allowance
-from vault.seal_health import seal_health
-from vault.tries import POST
+from vault.seal import quotes
+from vault.seal.health import seal_health
+from vault.seal.ration import allowance
+from vault.seal.tries import POST
 
 feature = Feature()
 

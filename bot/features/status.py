@@ -16,7 +16,7 @@ from jobs.drift.alerts import open_alerts
 from jobs.drift.status import status
 from jobs.drift.telling import DIGEST
 from jobs.workspace import Workspace
-from vault.drift_history import history
+from vault.drift.history import history
 from vault.outbox import Post
 
 feature = Feature()

@@ -11,7 +11,7 @@ from heldout.config.slack import Role
 from heldout.errors import HeldoutError
 from heldout.verdict import Verdict
 from heldout.wording import ago
-from vault.verdicts import verdict
+from vault.release.verdicts import verdict
 
 feature = Feature()
 

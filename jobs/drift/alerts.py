@@ -12,7 +12,7 @@ from heldout.wording import listed
 from jobs.drift.telling import Teller, telling
 from jobs.workspace import Workspace
 from vault import audit, outbox
-from vault.drift import Series, read_series, save_series
+from vault.drift.state import Series, read_series, save_series
 
 SNOOZE = timedelta(days=7)
 

@@ -7,11 +7,11 @@ from heldout.verdict import Verdict
 from heldout.wording import listed
 from jobs.drift.picks import instead_of
 from jobs.drift.telling import BLOCKED, LATE, Teller, telling
-from jobs.planning import plan_run, resume_or_request
+from jobs.running.planning import plan_run, resume_or_request
 from jobs.workspace import Workspace
-from vault.drift import Errand, changing_watch, watch_of
+from vault.drift.state import Errand, changing_watch, watch_of
+from vault.release.verdicts import verdict
 from vault.runs import load_run
-from vault.verdicts import verdict
 
 
 def ask_for_run(workspace: Workspace, suite: str, actor: str, thread: str | None = None) -> Run:

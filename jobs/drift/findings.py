@@ -23,9 +23,9 @@ from jobs.drift.judge_check import Blame, blame, judges_share
 from jobs.drift.observation import Observation, series_id
 from jobs.drift.telling import Teller
 from vault import receipts
-from vault.adding import JOINING_BATCH
-from vault.drift import Series, read_series
-from vault.drift_history import read_points
+from vault.drift.history import read_points
+from vault.drift.state import Series, read_series
+from vault.placing.adding import JOINING_BATCH
 
 _SMALLEST_CHANCE = 1e-6
 _JUDGE: dict[Blame, Literal["steady", "moved", "unchecked"]] = {

@@ -13,7 +13,7 @@ from jobs.drift.observation import Observation, Regraded, rules_of, stands
 from jobs.scoring import score
 from vault import gate
 from vault.census import active_cases
-from vault.drift import read_monitor, read_series
+from vault.drift.state import read_monitor, read_series
 from vault.exposures import Viewer
 from vault.runs import results_of
 

@@ -15,10 +15,10 @@ from jobs.drift.telling import BLOCKED, LATE, about, telling
 from jobs.workspace import Workspace
 from vault import receipts
 from vault.census import case_facts
-from vault.drift import changing_watch, watch_of
-from vault.drift_history import record_point
+from vault.drift.history import record_point
+from vault.drift.state import changing_watch, watch_of
+from vault.release.verdicts import verdict
 from vault.runs import results_of, runs_of
-from vault.verdicts import verdict
 
 if TYPE_CHECKING:
     from jobs.worker import Worker

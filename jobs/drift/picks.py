@@ -9,8 +9,8 @@ from heldout.verdict import Standing, Verdict
 from jobs.drift.passes import current_series
 from jobs.drift.telling import telling
 from jobs.workspace import Workspace
-from vault.drift import Series, watch_of
-from vault.verdicts import verdict
+from vault.drift.state import Series, watch_of
+from vault.release.verdicts import verdict
 
 
 def report_pick(workspace: Workspace, run: Run, *, confirmed: bool = False) -> None:

@@ -12,8 +12,8 @@ from jobs.drift.findings import Findings
 from jobs.drift.observation import Observation, rules_of
 from jobs.drift.telling import Teller
 from vault.census import active_cases
-from vault.drift import Series, read_monitor, read_series, save_monitor, save_series
-from vault.drift_history import record_point
+from vault.drift.history import record_point
+from vault.drift.state import Series, read_monitor, read_series, save_monitor, save_series
 
 _REFERENCE_RUNS = 3
 _VERSIONS_KEPT = 20

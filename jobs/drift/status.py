@@ -19,11 +19,11 @@ from jobs.drift.ticks import next_tick
 from jobs.workspace import Workspace
 from vault import outbox
 from vault.census import census
-from vault.drift import Series, Watch, read_series, watch_of
-from vault.drift_notes import staleness
-from vault.ration import allowance
+from vault.drift.notes import staleness
+from vault.drift.state import Series, Watch, read_series, watch_of
+from vault.release.verdicts import verdict
 from vault.runs import runs_of
-from vault.verdicts import verdict
+from vault.seal.ration import allowance
 from vault.workers import live_workers
 
 _RECHECK_ALLOWANCE = 1.4  # benchmarks/drift.py measures how many passes chance alone sets off

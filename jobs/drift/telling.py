@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from heldout.digest import new_id
 from heldout.drift.summaries import Alert, Notice, NoticeKind
 from vault import outbox
-from vault.drift import Watch, changing_watch, watch_of
+from vault.drift.state import Watch, changing_watch, watch_of
 from vault.store import Vault, Writing
 
 log = logging.getLogger(__name__)

@@ -11,12 +11,12 @@ from jobs.drift.observation import watched
 from jobs.drift.observing import begin_monitoring
 from jobs.drift.passes import current_series, due_pass
 from jobs.drift.telling import BLOCKED, DIGEST, LATE, report_blocked, telling
-from jobs.planning import begin, plan_run
+from jobs.running.planning import begin, plan_run
 from jobs.workspace import Workspace
 from vault import outbox
-from vault.drift import Errand, Watch, changing_watch, watch_of
+from vault.drift.state import Errand, Watch, changing_watch, watch_of
+from vault.release.verdicts import verdict
 from vault.runs import runs_of
-from vault.verdicts import verdict
 
 ACTOR = "scheduler"
 _DIGEST_TIME = "0 9 * * mon"

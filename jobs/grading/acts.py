@@ -12,7 +12,7 @@ from jobs.grading.sheets import GONE, LAPSED, authorised, questions_of, read_cas
 from jobs.workspace import Workspace
 from vault import audit
 from vault.census import case_facts
-from vault.evidence import latest_evidence
+from vault.release.evidence import latest_evidence
 
 MAX_COMMENT = 3000
 _SHORTEST_CASE_ID = 6

@@ -14,7 +14,8 @@ from heldout.grading.priority import pressure
 from heldout.grading.settling import settle
 from heldout.grading.staffing import Staffing
 from jobs.workspace import Workspace
-from vault import audit, disputes, outbox, overrides
+from vault import audit, outbox
+from vault.grading import disputes, overrides
 from vault.store import Writing
 
 THREAD, HANDOVER = "dispute", "dispute_handover"

@@ -11,7 +11,7 @@ from heldout.grading.dispute import Cause, Dispute, Source, State, Subject
 from heldout.grading.priority import Doubted, causes_of
 from heldout.result import Outcome, Result
 from jobs.grading.docket import Docket
-from vault.disputes import dispute_id
+from vault.grading.disputes import dispute_id
 
 
 @dataclass(repr=False)

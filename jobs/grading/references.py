@@ -13,9 +13,9 @@ from jobs.grading.docket import About, docket_of
 from jobs.grading.sheets import GONE, authorised
 from jobs.workspace import Workspace
 from vault import audit, gate, outbox, runs
-from vault.corrections import replace_case
-from vault.disputes import update_tally
 from vault.exposures import Viewer
+from vault.grading.corrections import replace_case
+from vault.grading.disputes import update_tally
 
 REPORT = "reference_report"
 

@@ -9,14 +9,14 @@ from heldout.errors import BadInput, CouldNotMeasure
 from heldout.prompt import ChatMessage
 from heldout.result import Outcome, Output, Reply, Result
 from heldout.run import Run, Setup
-from jobs.obstacles import model_problems
+from jobs.running.obstacles import model_problems
 from jobs.scoring import score
 from jobs.worker import Worker
 from jobs.workspace import Workspace
 from vault import gate, runs
-from vault.corrections import replace_scores
-from vault.evidence import runs_in_use
 from vault.exposures import Viewer
+from vault.grading.corrections import replace_scores
+from vault.release.evidence import runs_in_use
 
 _AT_ONCE = 20
 _SCORING_SETTINGS = ("capabilities", "locale", "judge", "second_judge", "judge_repeats")

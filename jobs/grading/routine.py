@@ -15,9 +15,9 @@ from jobs.grading.docket import docket_of
 from jobs.grading.rescoring import rescore_runs
 from jobs.worker import Worker
 from jobs.workspace import Workspace
-from vault import overrides
-from vault.disputes import Tally, disputes_of, evidence_stamp, headcount, tally_of, update_tally
-from vault.evidence import latest_evidence
+from vault.grading import overrides
+from vault.grading.disputes import Tally, disputes_of, evidence_stamp, headcount, tally_of, update_tally
+from vault.release.evidence import latest_evidence
 
 log = logging.getLogger(__name__)
 

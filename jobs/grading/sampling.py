@@ -19,7 +19,7 @@ from jobs.grading.docket import Docket
 from jobs.grading.opening import Sightings, dispute_on
 from jobs.workspace import Workspace
 from vault import gate
-from vault.disputes import update_tally
+from vault.grading.disputes import update_tally
 
 _WEEK = timedelta(days=7)
 _READ_AT_ONCE = 40

@@ -12,9 +12,9 @@ from heldout.grading.staffing import Grader, Staffing
 from heldout.result import Output
 from jobs.workspace import Workspace
 from vault import audit, gate
-from vault.disputes import disputes_of, find_dispute, result_of
 from vault.exposures import Viewer
-from vault.tokens import all_tokens
+from vault.grading.disputes import disputes_of, find_dispute, result_of
+from vault.seal.tokens import all_tokens
 
 GONE = "There is no such dispute: its id is mistyped, or its case was erased. Open your queue instead."
 LAPSED = "This needs no grade any more: a later run or a corrected reference has overtaken it."

@@ -12,7 +12,7 @@ from PIL import Image
 
 from anonymise.scans.ocr import choose_reader
 from anonymise.scans.pages import pictures_of
-from app import review
+from app.importing import review
 from tests.support.anonymising import seeded_surrogates  # noqa: F401
 from vault.gate import open_cases
 

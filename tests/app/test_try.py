@@ -4,12 +4,12 @@ from sqlalchemy import update
 
 from heldout.errors import Refused
 from heldout.run import Purpose
-from jobs.planning import plan_run, request
+from jobs.running.planning import plan_run, request
 from tests.support.prompts import coached, level, prompt_file
 from tests.support.team import number_in, sums
 from vault import gate, outbox
-from vault.corrections import replace_case
-from vault.ration import allowance
+from vault.grading.corrections import replace_case
+from vault.seal.ration import allowance
 from vault.tables import RecordRow
 
 

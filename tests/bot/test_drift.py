@@ -4,11 +4,11 @@ from heldout.drift.summaries import Alert
 from heldout.run import Setup
 from jobs.drift.alerts import open_alerts
 from jobs.drift.telling import telling
-from jobs.planning import plan_run, request
+from jobs.running.planning import plan_run, request
 from tests.support.drift import AT_ONCE, MONDAYS, serving
 from tests.support.team import adder, sums
 from vault import deliveries
-from vault.drift import Series, save_series
+from vault.drift.state import Series, save_series
 
 NAME = "<!channel> $a^"
 

@@ -8,7 +8,7 @@ import pytest
 from aiohttp import web
 from sqlalchemy import select
 
-from app import scans
+from app.api import scans
 from app.demo.slack_loop import Loopback
 from heldout.case import Attachment, Case, RubricPoint, Side
 from heldout.config.slack import Role
@@ -16,8 +16,8 @@ from jobs.grading.routine import tend
 from tests.support.api import audited
 from tests.support.grading import disputes, grade, judged_suite, quick_run, riddles, score_of, solver, threads_in
 from tests.support.team import Team, adder, sums
-from vault import tokens
 from vault.custody import erasing
+from vault.seal import tokens
 from vault.tables import ExposureRow
 
 SWAYING = ("small", "As the judge sees it", "Machine", "unsure")

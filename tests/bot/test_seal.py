@@ -1,9 +1,9 @@
 import pytest
 
-from jobs.engine import Engine
+from jobs.running.engine import Engine
 from tests.support.prompts import coached, level
 from tests.support.team import sums
-from vault.ration import allowance
+from vault.seal.ration import allowance
 from vault.workers import claimable_runs
 
 

@@ -21,7 +21,7 @@ from heldout.case import Attachment, Case, CaseCheck, Message, RubricPoint
 from tests.formats.reading import PASSPHRASE, all_kinds, released
 from tests.support import grading
 from tests.support.team import Ran, Team, adder, sums
-from vault import scan_links
+from vault.grading import scan_links
 from vault.keyring import FORMAT
 
 _KEPT = (

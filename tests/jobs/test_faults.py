@@ -13,7 +13,7 @@ import pytest
 from sqlalchemy import event, text
 
 from heldout.run import Status
-from jobs.planning import plan_run, request
+from jobs.running.planning import plan_run, request
 from tests.support.databases import needs_postgres, needs_sqlite
 from tests.support.team import adder, number_in, sums, until
 from vault.runs import count_results, load_run, runs_of
@@ -70,9 +70,9 @@ def test_on_sigterm_a_worker_stores_its_calls_in_flight_and_starts_no_more(team)
 
 
 def test_a_hanging_call_does_not_keep_an_engine_from_stopping(team, monkeypatch):
-    from jobs.engine import Engine
+    from jobs.running.engine import Engine
 
-    monkeypatch.setattr("jobs.workflows._GRACE_SECONDS", 0)
+    monkeypatch.setattr("jobs.running.workflows._GRACE_SECONDS", 0)
     team.model("m", model := Stalling(answers=0))
     team.suite(cases=sums(1))
     run = request(team.workspace, plan_run(team.workspace, "sums", "U1"))
@@ -127,7 +127,7 @@ def test_a_pickle_planted_in_the_queue_is_never_loaded(team):
                     queue.execute(f"UPDATE {table} SET {column} = ?", [value])
     from dbos import DBOS
 
-    from jobs.engine import Engine
+    from jobs.running.engine import Engine
 
     with Engine(team.workspace):
         (workflow,) = DBOS.list_workflows(workflow_id_prefix=run.id)

@@ -7,11 +7,11 @@ from aiohttp import web
 from app.demo.memoriser import Memoriser
 from app.demo.payslips import write_payslips
 from heldout.case import Case
-from heldout.probes import Probe
+from heldout.seal.probes import Probe
 from tests.support.api import audited
 from tests.support.prompts import level, prompt_file
 from tests.support.team import adder, number_in, sums
-from vault.canary import Canary
+from vault.seal.canary import Canary
 
 
 @pytest.fixture

@@ -2,8 +2,8 @@ import json
 import urllib.request
 from contextlib import closing
 
+from app.api.monitoring import monitored_app
 from app.demo.slack_loop import Loopback
-from app.monitoring import monitored_app
 from tests.support.leaks import MARKER, echoing_error, marked_cases
 
 
@@ -32,7 +32,7 @@ def test_a_fault_of_ours_is_reported_without_the_text_that_it_quotes(watch, monk
     async def faulty(suite, case, reply, ask):
         raise KeyError(case.input)
 
-    monkeypatch.setattr("jobs.batch.score", faulty)
+    monkeypatch.setattr("jobs.running.batch.score", faulty)
     watch.team.model("m", lambda messages: "1")
     watch.team.suite(cases=marked_cases(1))
 

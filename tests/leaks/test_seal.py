@@ -3,7 +3,7 @@ from app.demo.memoriser import Memoriser
 from tests.support.leaks import MARKER, echoing_error, marked_cases
 from tests.support.prompts import prompt_file
 from tests.support.team import number_in, sums
-from vault.canary import Canary
+from vault.seal.canary import Canary
 
 
 def test_a_developers_day_and_a_probe_leak_nothing(watch, api, connect_slack, monkeypatch):

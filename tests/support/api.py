@@ -15,7 +15,7 @@ from sqlalchemy import select
 from app.api.server import attach
 from app.demo.slack_loop import Loopback
 from heldout.config.slack import Role
-from vault import tokens
+from vault.seal import tokens
 from vault.tables import AuditRow
 
 PEOPLE = {Role.CUSTODIAN: "U1", Role.GRADER: "U2", Role.DEVELOPER: "U3", Role.MEMBER: "U9"}
@@ -51,7 +51,7 @@ class Api:
 
     def start_engine(self):
         """As `serve` has. A process holds one engine, so `team.run` and local runs must come first."""
-        from jobs.engine import Engine
+        from jobs.running.engine import Engine
 
         self._cleanup.enter_context(Engine(self.team.workspace)).take_up_runs()
 

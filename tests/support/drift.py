@@ -7,7 +7,7 @@ from heldout.drift.monitor import Rules
 from heldout.drift.summaries import Alert, Notice
 from heldout.run import Purpose
 from jobs.drift.telling import ALERT, NOTICE
-from jobs.engine import Engine
+from jobs.running.engine import Engine
 from jobs.scheduler import Scheduler
 from vault import outbox
 from vault.runs import runs_of

@@ -12,10 +12,10 @@ from heldout.result import Outcome, Output, Reply, Result
 from heldout.run import Status
 from jobs.grading import acts, sheets
 from jobs.grading.routine import review
-from jobs.planning import plan_run, request
+from jobs.running.planning import plan_run, request
 from jobs.scoring import score
 from vault import gate, runs, workers
-from vault.verdicts import verdict
+from vault.release.verdicts import verdict
 
 WORDS = ("apple", "bridge", "candle", "desert", "engine", "forest", "garden", "harbour", "island", "jungle")
 

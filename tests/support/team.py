@@ -18,8 +18,8 @@ from app.cli import main
 from app.demo.model_server import ModelServer
 from heldout.case import Case, Incoming, Side
 from jobs.workspace import Workspace
-from vault.adding import add_cases
 from vault.census import case_facts
+from vault.placing.adding import add_cases
 from vault.store import Vault, create_vault
 
 PROGRAM = str(Path(sys.executable).with_name("heldout"))
@@ -117,8 +117,8 @@ class Team:
 
     def run(self, name="sums", **options):
         """A whole run by the test's clock. Returns the finished `Run`."""
-        from jobs.engine import Engine
-        from jobs.planning import plan_run, request
+        from jobs.running.engine import Engine
+        from jobs.running.planning import plan_run, request
 
         workspace = self.workspace
         with Engine(workspace) as engine:

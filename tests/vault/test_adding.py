@@ -6,15 +6,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from heldout.case import Case, Incoming, Side
-from jobs.planning import plan_run, request
+from jobs.running.planning import plan_run, request
 from tests.support.api import audited
 from tests.support.team import adder, sums
-from vault import adding
-from vault.adding import add_cases
 from vault.census import case_facts, census
 from vault.exposures import audiences
-from vault.ration import allowance
-from vault.split import split
+from vault.placing import adding
+from vault.placing.adding import add_cases
+from vault.placing.split import split
+from vault.seal.ration import allowance
 
 seeded = settings(derandomize=True, deadline=None, max_examples=60, database=None)
 shares = st.sampled_from([0.1, 0.25, 0.33, 1 / 3, 0.5, 0.8])

@@ -9,8 +9,8 @@ from heldout.case import Attachment, Case, Incoming, Side
 from heldout.words import new_words
 from intake import ReadOptions, read_cases
 from tests.support.api import audited
-from vault.adding import add_cases
 from vault.gate import open_cases
+from vault.placing.adding import add_cases
 
 TEMPLATE = "Dear team, please read the note below and say what the client wants us to do next. {} Kind regards."
 

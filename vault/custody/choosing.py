@@ -14,7 +14,7 @@ from heldout.verdict import Summary
 from heldout.wording import suggest
 from vault.exposures import ledger
 from vault.kinds import FACTS
-from vault.repeats import matter_id
+from vault.placing.repeats import matter_id
 from vault.store import Reading, Vault
 from vault.tables import RecordRow
 

@@ -15,7 +15,6 @@ from heldout.errors import BadInput, Refused, VerificationFailed
 from heldout.prompt import missing_variables
 from heldout.sealed import Confidential, Sealed
 from vault import audit, outbox, receipts
-from vault.adding import add_within
 from vault.cipher import Place
 from vault.custody import reasons
 from vault.custody.choosing import whole_ids
@@ -23,8 +22,9 @@ from vault.custody.envelopes import Envelope, Invitation, Letter, unseal
 from vault.custody.withdrawals import Withdrawal
 from vault.exposures import Viewer, expose
 from vault.kinds import FACTS, case_place
+from vault.placing.adding import add_within
+from vault.placing.repeats import fingerprint, matter_of
 from vault.records import Kind
-from vault.repeats import fingerprint, matter_of
 from vault.store import Reading, Vault, Writing
 
 POST = "contribution"

@@ -14,7 +14,7 @@ from sqlmodel import SQLModel, col
 from heldout.digest import new_id
 from heldout.errors import BadInput, Refused, VerificationFailed
 from heldout.verdict import Summary
-from vault import audit, database, tokens
+from vault import audit, database
 from vault.cipher import Cipher
 from vault.custody import archive, erasing, heads, retiring, withdrawals
 from vault.custody.backups import rows_in
@@ -23,6 +23,7 @@ from vault.custody.sweeping import scrub
 from vault.custody.verifying import RESTORE, Progress
 from vault.custody.withdrawals import TOMBSTONE, Withdrawal
 from vault.keyring import FORMAT
+from vault.seal import tokens
 from vault.store import Reading, Vault, Writing, system_clock
 from vault.tables import AuditRow, PostRow, RecordRow, VaultRow, WorkerRow
 from vault.workers import SILENCE_SECONDS

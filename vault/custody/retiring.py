@@ -11,17 +11,18 @@ from heldout.digest import new_id
 from heldout.errors import BadInput, Refused
 from heldout.facts import CaseFacts
 from heldout.wording import count
-from vault import audit, overrides
-from vault.adding import JOINING_BATCH
-from vault.canary import Canary
+from vault import audit
 from vault.custody import choosing, reasons, withdrawals
 from vault.custody.sweeping import content_of
 from vault.custody.withdrawals import Withdrawal
-from vault.disputes import disputes_of
 from vault.exposures import Viewer, seen_by
+from vault.grading import overrides
+from vault.grading.disputes import disputes_of
 from vault.kinds import FACTS, RESULT, case_place
+from vault.placing.adding import JOINING_BATCH
+from vault.placing.sketches import near_duplicates
 from vault.records import place_of
-from vault.sketches import near_duplicates
+from vault.seal.canary import Canary
 from vault.store import Reading, Vault, Writing
 from vault.tables import RecordRow
 

@@ -11,9 +11,9 @@ from heldout.sealed import Confidential, Sealed
 from heldout.stats.intervals import ROUNDING
 from vault import audit, gate
 from vault.custody import choosing, reasons
-from vault.evidence import latest_evidence
 from vault.exposures import Viewer
 from vault.kinds import FACTS
+from vault.release.evidence import latest_evidence
 from vault.store import Vault
 
 

@@ -4,7 +4,7 @@ from heldout.errors import BadInput
 from heldout.pairing import find_pairing
 from heldout.verdict import HeadToHead
 from heldout.wording import listed
-from vault.verdicts import comparison
+from vault.release.verdicts import comparison
 
 
 class Compare(Request):

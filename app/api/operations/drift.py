@@ -7,8 +7,8 @@ from heldout.config.slack import Role
 from heldout.drift.summaries import Alert, History, Status
 from jobs.drift import alerts
 from jobs.drift.status import status as status_of
-from vault.drift_history import SHOWN
-from vault.drift_history import history as history_of
+from vault.drift.history import SHOWN
+from vault.drift.history import history as history_of
 
 
 class StatusOf(Request):

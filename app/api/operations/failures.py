@@ -3,7 +3,7 @@ from pydantic import Field
 from app.api.operation import Caller, Request, operation
 from heldout.config.slack import Role
 from heldout.failures import Failures
-from vault.failures import Selection, open_failures
+from vault.release.failures import Selection, open_failures
 
 
 class WhichFailures(Request):

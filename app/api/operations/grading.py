@@ -9,7 +9,7 @@ from heldout.grading.sheet import Background, Sheet
 from heldout.grading.staffing import Grader, Staffing
 from heldout.verdict import Summary
 from jobs.grading import acts, references, routine, sheets
-from vault.caveats import judge_check
+from vault.release.caveats import judge_check
 
 
 class WhichSuite(Request):

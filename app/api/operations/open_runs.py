@@ -5,10 +5,10 @@ from heldout.deciding import decide
 from heldout.errors import BadInput
 from heldout.run import Purpose, Run, Status
 from heldout.verdict import Summary, Verdict
-from jobs.planning import Planned, plan_run, resume_or_request
-from jobs.proposal import Proposal, callable_model, refuse_obstacles
+from jobs.running.planning import Planned, plan_run, resume_or_request
+from jobs.seal.proposal import Proposal, callable_model, refuse_obstacles
 from vault import runs
-from vault.evidence import evidence_of
+from vault.release.evidence import evidence_of
 
 
 class OpenRun(Request):

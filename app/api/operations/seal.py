@@ -1,7 +1,7 @@
 from app.api.operation import Caller, OfSuite, operation
 from heldout.config.slack import Role
 from vault.exposures import Exposure, ledger
-from vault.seal_health import SealHealth, seal_health
+from vault.seal.health import SealHealth, seal_health
 
 
 @operation("seal", Role.MEMBER)

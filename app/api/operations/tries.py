@@ -3,11 +3,12 @@ from pydantic import Field
 from app.api.operation import Caller, OfSuite, Request, operation
 from app.api.statuses import NotAllowed
 from heldout.config.slack import Role
-from heldout.tries import Allowance, TryAnswer
+from heldout.seal.tries import Allowance, TryAnswer
 from heldout.verdict import Summary
-from jobs.proposal import Proposal
-from jobs.trying import ask_for_try
-from vault import ration, runs, tries
+from jobs.seal.proposal import Proposal
+from jobs.seal.trying import ask_for_try
+from vault import runs
+from vault.seal import ration, tries
 
 
 class NewPrompt(Request):

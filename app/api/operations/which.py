@@ -2,7 +2,7 @@ from app.api.operation import Caller, Request, operation
 from app.asking import suite_meant
 from heldout.config.slack import Role
 from heldout.verdict import Verdict
-from vault.verdicts import verdict
+from vault.release.verdicts import verdict
 
 
 class Question(Request):

@@ -9,7 +9,7 @@ from app.demo.stage import DEVELOPER, Stage
 from app.demo.traps import write_traps
 from app.terminal import say, show_table
 from heldout.answer.breakdown import slice_tables
-from vault.verdicts import verdict
+from vault.release.verdicts import verdict
 
 
 def play(stage: Stage) -> None:

@@ -17,8 +17,8 @@ from app.demo.stage import CUSTODIAN, DEVELOPER, Stage
 from app.terminal import say
 from heldout.config.slack import Role
 from heldout.errors import HeldoutError
-from jobs.engine import Engine
-from vault import tokens
+from jobs.running.engine import Engine
+from vault.seal import tokens
 
 _HINT = "Net pay is what remains after deductions."
 _PROMPTS = {

@@ -7,8 +7,8 @@ import pytest
 from app import developing
 from tests.support.prompts import coached, level, prompt_file
 from tests.support.team import number_in, sums
-from vault.ration import allowance
 from vault.runs import runs_of
+from vault.seal.ration import allowance
 
 
 @pytest.fixture

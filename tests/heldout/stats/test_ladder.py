@@ -4,8 +4,8 @@ import pytest
 
 from benchmarks.hill_climbing import inflation, through_the_vault, unrationed
 from heldout.errors import Refused
+from heldout.seal.tries import FIRST_TRIES
 from heldout.stats.ladder import clearly_better, fails_anew, mean_score
-from heldout.tries import FIRST_TRIES
 
 OWN_MATTERS = {case: case for case in range(50)}
 

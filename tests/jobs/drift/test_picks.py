@@ -1,7 +1,7 @@
 import pytest
 
 from jobs.drift.observing import follow_run
-from jobs.planning import plan_run, request
+from jobs.running.planning import plan_run, request
 from tests.support.drift import MONDAYS, notices, serving
 from tests.support.team import adder, sums
 

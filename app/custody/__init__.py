@@ -1,0 +1,1 @@
+"""A custodian's work at the terminal."""

@@ -1,0 +1,1 @@
+"""From people's files to cases that are ready to seal, at the terminal."""

@@ -1,0 +1,158 @@
+"""From a person's files to cases that are ready to seal: read, check, anonymise, review. It needs no vault."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from app.importing.note_drafting import awaits_rubric
+from app.importing.rubric_editing import edit_rubrics, wants_to_edit
+from app.terminal import note, warn
+from heldout.case import Case, Incoming, matter_digest
+from heldout.checks.references import reference_problems, reference_warnings
+from heldout.config import Suite
+from heldout.errors import BadInput
+from heldout.prompt import missing_variables, variables_in
+from heldout.wording import count, listed
+from heldout.words import new_words
+from intake import Reading, ReadOptions, name_places, read_cases, refuse
+from intake.names import same_name
+
+# Takes the judge's name and anonymised cases, and returns them with rubrics.
+Drafter = Callable[[str, list[Case]], list[Case]]
+
+_NO_DRAFTER = "its note needs a rubric, and no judge can be asked from here. Put a rubric.txt beside the note."
+
+
+@dataclass(frozen=True, repr=False)
+class Handling:
+    """What the contributor chose to have done to the cases."""
+
+    ask: bool = True
+    anonymise: bool = True
+    keep: Sequence[str] = ()
+    redact: Sequence[str] = ()
+    scans_as_is: str | None = None  # their statement that scans may be sealed unchanged
+    edit_rubrics: bool = False
+
+    def __post_init__(self) -> None:
+        if self.scans_as_is is not None and not self.scans_as_is.strip():
+            raise BadInput("--scans-as-is needs a statement. Say why these scans may be sealed unchanged.")
+        if self.redact and not self.anonymise:
+            raise BadInput("--redact does nothing with --no-anonymise. Drop one of them.")
+
+
+def read_for(suite: Suite, paths: Iterable[Path], options: ReadOptions) -> Reading:
+    """Reads the files, says how, and refuses cases that this suite could not run or score."""
+    reading = read_cases(paths, _informed_by(suite, options))
+    _show(reading)
+    refuse([(case.origin, problem) for case in reading.cases for problem in _problems(case, suite)])
+    reading.warnings += _doubts(reading.cases, suite)
+    for warning in reading.warnings:
+        warn(warning)
+    return reading
+
+
+def prepare(cases: Sequence[Case], suite: Suite, handling: Handling, drafter: Drafter | None = None) -> list[Incoming]:
+    """One for each case, in order. Exact repeats are worked on once, and left for the vault to count."""
+    digests = [case.digest() for case in cases]
+    unique = dict(zip(digests, cases, strict=True))
+    originals = list(unique.values())
+    if not drafter:
+        refuse([(case.origin, _NO_DRAFTER) for case in originals if awaits_rubric(case, suite)])
+    anonymised = _anonymised(originals, suite, handling)
+    finished = _reviewed(originals, _drafted(originals, anonymised, suite, drafter), handling)
+    incoming = {
+        digest: Incoming(
+            case=case,
+            original_digest=digest,
+            matter_digest=matter_digest(original.matter),
+            anonymised=changed is not original,
+            surrogates=new_words(original, changed),
+            drafted_by=(suite.judge or "") if awaits_rubric(original, suite) else "",
+        )
+        for digest, original, changed, case in zip(unique, originals, anonymised, finished, strict=True)
+    }
+    return [incoming[digest] for digest in digests]
+
+
+def _drafted(originals: list[Case], cases: list[Case], suite: Suite, drafter: Drafter | None) -> list[Case]:
+    notes = [index for index, original in enumerate(originals) if awaits_rubric(original, suite)]
+    if not (notes and drafter and suite.judge):
+        return cases
+    drafted = dict(zip(notes, drafter(suite.judge, [cases[index] for index in notes]), strict=True))
+    return [drafted.get(index, case) for index, case in enumerate(cases)]
+
+
+def _reviewed(originals: list[Case], cases: list[Case], handling: Handling) -> list[Case]:
+    if cases and (handling.edit_rubrics or (handling.ask and wants_to_edit(cases))):
+        cases = edit_rubrics(originals, cases)
+    if unapproved := sum(any(point.model_labelled for point in case.rubric) for case in cases):
+        warn(
+            f"No person has approved {count(unapproved, 'drafted rubric')}, so their points are marked model-labelled."
+        )
+    return cases
+
+
+def _informed_by(suite: Suite, options: ReadOptions) -> ReadOptions:
+    capabilities = suite.capabilities.values()
+    return replace(
+        options,
+        prompt_variables=tuple(variables_in(suite.prompt)),
+        fields=tuple(dict.fromkeys(capability.field for capability in capabilities if capability.field)),
+        number_fields=tuple(capability.field for capability in capabilities if capability.check == "number"),
+        list_fields=tuple(capability.field for capability in capabilities if capability.check == "list"),
+    )
+
+
+def _show(reading: Reading) -> None:
+    for account in reading.accounts:
+        note(f"{account.name}: {count(account.cases, 'case')}")
+        width = max(map(len, account.parts), default=0)
+        for part, use in account.parts.items():
+            note(f"  {part:<{width}}  {use}")
+
+
+def _problems(case: Case, suite: Suite) -> list[str]:
+    if missing := missing_variables(suite.prompt, case):
+        return [
+            f"the prompt uses {_placeholders(missing)}, which this case lacks. Add the column, or change the prompt."
+        ]
+    return [] if awaits_rubric(case, suite) else reference_problems(case, suite)
+
+
+def _placeholders(names: Iterable[str]) -> str:
+    return listed(f"{{{{{name}}}}}" for name in names)
+
+
+def _doubts(cases: Sequence[Case], suite: Suite) -> list[str]:
+    places: dict[str, list[str]] = {}
+    prompted = variables_in(suite.prompt)
+    for case in cases:
+        doubts = reference_warnings(case, suite)
+        if unsent := _never_sent(case, prompted):
+            doubts.append(
+                f"the prompt has no {_placeholders(unsent)}, so no model will see that. Add it to the prompt."
+            )
+        for doubt in doubts:
+            places.setdefault(doubt, []).append(case.origin)
+    return [f"{name_places(origins)}: {doubt}" for doubt, origins in places.items()]
+
+
+def _never_sent(case: Case, prompted: list[str]) -> list[str]:
+    unnamed = [name for name in case.variables if not same_name(name, prompted)]
+    if same_name("input", prompted) or same_name(case.input_name, prompted):
+        return unnamed if len(unnamed) < len(case.variables) else []  # with none named, {{input}} carries them all
+    return [case.input_name, *unnamed] if case.input else unnamed
+
+
+def _anonymised(cases: list[Case], suite: Suite, handling: Handling) -> list[Case]:
+    """A case that was left as it is comes back as the same object."""
+    if not (cases and handling.anonymise):
+        return cases
+    from app.importing.review import anonymise_for_sealing  # loads Presidio
+
+    settings = suite.anonymise
+    terms = {"keep": (*settings.keep, *handling.keep), "redact": (*settings.redact, *handling.redact)}
+    return anonymise_for_sealing(
+        cases, settings.model_copy(update=terms), ask=handling.ask, scans_as_is=bool(handling.scans_as_is)
+    )

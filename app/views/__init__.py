@@ -1,0 +1,1 @@
+"""What the gate releases, as the terminal shows it."""

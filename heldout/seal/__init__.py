@@ -1,0 +1,1 @@
+"""The rules behind tries, probes and near-duplicates."""

@@ -1,0 +1,1 @@
+"""Reaching models and apps."""

@@ -1,0 +1,131 @@
+"""Calling a model through litellm. Importing this takes seconds, so it is left until a call is due."""
+
+import gc
+import logging
+import os
+import warnings
+from functools import cache
+from typing import Any
+
+# Without these, litellm fetches its price table from the internet and loads any .env that it finds.
+os.environ.update(LITELLM_LOCAL_MODEL_COST_MAP="True", LITELLM_OFFLINE_MODE="true", LITELLM_MODE="PRODUCTION")
+
+import litellm
+
+from heldout.config import Model
+from heldout.prompt import ChatMessage
+from heldout.result import Outcome, Reply
+from jobs.calls.failure import MALFORMED, CallFailed
+
+litellm.suppress_debug_info = True
+# Each of these repeats prompts or answers: the loggers at one level or another, and pydantic in a warning.
+for _name in ("LiteLLM", "LiteLLM Router", "LiteLLM Proxy", "openai", "httpx", "httpcore", "botocore"):
+    logging.getLogger(_name).setLevel(logging.CRITICAL + 1)
+warnings.filterwarnings("ignore", message="Pydantic serializer warnings")
+
+# litellm leaves a million objects behind, which the collector would otherwise walk every few calls.
+gc.freeze()
+gc.set_threshold(20_000, 20, 50)
+
+# For a model that it lacks, or that costs nothing, litellm spends a third of each call searching its table again.
+# This row ends the search. The cost that it yields is never used.
+_STAND_IN_ROW = {"litellm_provider": "openai", "mode": "chat", "input_cost_per_token": 1, "output_cost_per_token": 1}
+_unlisted: set[str] = set()
+
+
+async def complete(model: Model, messages: list[ChatMessage], api_key: str | None) -> Reply:
+    known_to_litellm(model.model)
+    try:
+        response = await litellm.acompletion(
+            model=model.model,
+            messages=messages,
+            api_base=model.api_base,
+            api_version=model.api_version,
+            # A server of the team's own must not be sent the key of a hosted provider that is also in the environment.
+            api_key=api_key or ("none" if model.api_base else None),
+            timeout=model.timeout.total_seconds(),
+            max_retries=0,
+            num_retries=0,
+            caching=False,
+            **model.parameters,
+        )
+    except Exception as error:
+        status, headers = getattr(error, "status_code", None), getattr(error, "litellm_response_headers", None)
+        raise CallFailed(type(error).__name__, status if isinstance(status, int) else None, headers) from None
+    if not response.choices:
+        raise CallFailed(MALFORMED)
+    return _reply(model, response)
+
+
+@cache
+def known_to_litellm(name: str) -> dict[str, Any]:
+    """What litellm's own table says of a model; nothing for one that it lacks."""
+    bare, provider = _route(name) or (name, "")
+    listed = next(
+        (litellm.model_cost[key] for key in (name, bare) if key in litellm.model_cost.keys() - _unlisted), None
+    )
+    if not listed and provider == "openai":
+        litellm.model_cost[name] = dict(_STAND_IN_ROW)
+        _unlisted.add(name)
+    return dict(listed or {})
+
+
+def is_routable(name: str) -> bool:
+    return _route(name) is not None
+
+
+def missing_variables(name: str) -> list[str]:
+    """The provider's usual environment variables, where none of its ways of signing in is set."""
+    found = litellm.validate_environment(name)
+    return [] if found["keys_in_environment"] else [key for key in found["missing_keys"] if key.endswith("API_KEY")]
+
+
+def _route(name: str) -> tuple[str, str] | None:
+    try:
+        bare, provider, *_ = litellm.get_llm_provider(name)
+    except Exception:
+        return None
+    return bare, provider
+
+
+def _reply(model: Model, response: Any) -> Reply:
+    choice, usage = response.choices[0], getattr(response, "usage", None)
+    if usage and not usage.prompt_tokens and not usage.completion_tokens:
+        usage = None  # litellm's zeros for a provider that sent no counts
+    refusal = getattr(choice.message, "refusal", None) or (choice.message.provider_specific_fields or {}).get("refusal")
+    # Some providers report a cut-off answer as a finished one.
+    at_the_limit = usage and model.max_tokens and usage.completion_tokens >= model.max_tokens
+    if choice.finish_reason == "content_filter" or refusal:
+        outcome = Outcome.REFUSED
+    elif choice.finish_reason == "length" or at_the_limit:
+        outcome = Outcome.TRUNCATED
+    else:
+        outcome = Outcome.ANSWERED
+    return Reply.model_construct(
+        outcome=outcome,
+        text=choice.message.content or "",
+        cost=_cost(model, response, usage),
+        latency=_request_seconds(response._hidden_params),
+        served_model=str(response.model or ""),
+        input_tokens=usage.prompt_tokens if usage else None,
+        output_tokens=usage.completion_tokens if usage else None,
+    )
+
+
+def _request_seconds(timings: dict[str, Any]) -> float | None:
+    """Without litellm's own work, which on a process's first calls is most of a second."""
+    whole, own = timings.get("_response_ms"), timings.get("litellm_overhead_time_ms")
+    return (whole - own) / 1000 if whole and own and whole > own else None
+
+
+def _cost(model: Model, response: Any, usage: Any) -> float | None:
+    price = model.price
+    if price is None:
+        priced = usage is not None and model.model not in _unlisted
+        return (priced and response._hidden_params.get("response_cost")) or None  # litellm's zero means "not known"
+    if usage is None:
+        return None if price.input or price.output else 0.0
+    cached = getattr(usage.prompt_tokens_details, "cached_tokens", None) or 0
+    cached_price = price.input if price.cached_input is None else price.cached_input
+    input_cost = (usage.prompt_tokens - cached) * price.input + cached * cached_price
+    return float(input_cost + usage.completion_tokens * price.output) / 1_000_000

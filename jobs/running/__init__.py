@@ -1,0 +1,1 @@
+"""Runs, from the request to the last follow-up."""

@@ -1,0 +1,149 @@
+"""One batch of one candidate's calls: decrypt, ask, score and store."""
+
+import asyncio
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from weakref import WeakValueDictionary
+
+from heldout.case import Case
+from heldout.evidence import too_many_missing
+from heldout.prompt import ChatMessage, render
+from heldout.result import Outcome, Output, Reply, Result, Scoring, result_id
+from heldout.run import Call, Purpose, Run, Setup, Status
+from jobs.calls.calling import lasting_fault
+from jobs.running.recording import patiently
+from jobs.scoring import score
+from jobs.worker import Worker
+from vault import gate, runs
+from vault.exposures import Viewer
+from vault.seal import canary
+
+_FAILURES_IN_A_ROW = 8
+
+
+@dataclass
+class _Lane:
+    """What the batches of one candidate in one run share on this worker."""
+
+    # Held until the result is stored, so that a kill costs no more calls than the concurrency.
+    places: asyncio.Semaphore
+    fault: str | None = None
+    failures: int = 0
+    failures_in_a_row: int = 0
+
+
+_LANES: WeakValueDictionary[tuple[str, str, str], _Lane] = WeakValueDictionary()
+
+
+@dataclass(repr=False)
+class _Batch:
+    worker: Worker
+    run: Run
+    candidate: str
+    planned_calls: int
+    cases: dict[str, Case]
+    revisions: dict[str, int]
+    systems: dict[str, str]
+    imported: dict[str, Reply]
+    lane: _Lane = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.model = self.worker.workspace.config.model(self.candidate)
+
+    async def perform(self, calls: Sequence[Call]) -> str | None:
+        places = asyncio.Semaphore(min(self.model.concurrency, self.worker.concurrency or self.model.concurrency))
+        self.lane = _LANES.setdefault((self.worker.id, self.run.id, self.candidate), _Lane(places))
+        asked = (self._one(call) for call in calls if call.case_id in self.cases)
+        for error in await asyncio.gather(*asked, return_exceptions=True):
+            if error:
+                raise error
+        return self.lane.fault
+
+    async def _one(self, call: Call) -> None:
+        async with self.lane.places:
+            if self.lane.fault or self.worker.stopping.is_set():
+                return
+            case = self.cases[call.case_id]
+            if call.phrasing:
+                case = case.model_copy(update={"input": case.rephrasings[call.phrasing - 1]})
+            reply = await self._reply(call, case)
+            failed = reply.outcome == Outcome.FAILED
+            scoring = Scoring() if failed else await score(self.run.definition, case, reply, self._ask_judge)
+            # Nothing reads a try's outputs, and its prompt could signal through their sizes in a dump.
+            kept = not failed and self.run.purpose != Purpose.TRY
+            output = Output(text=reply.text, reasons=scoring.reasons, points=scoring.points) if kept else None
+            await self.worker.recorder.store(self._result(call, reply, scoring), output)
+
+    async def _reply(self, call: Call, case: Case) -> Reply:
+        if self.model.imported:
+            absent = Reply(outcome=Outcome.FAILED, error="no output in the file")
+            return self.imported.get(result_id(self.run.id, self.candidate, *call), absent)
+        suite = self.run.definition
+        messages = render((suite.prompt, *suite.rewordings)[call.wording], case, self.systems[call.case_id])
+        reply = await self.worker.caller.ask_as_configured(self.candidate, self.model, messages)
+        self._watch_for_outage(reply)
+        return reply
+
+    async def _ask_judge(self, name: str, messages: list[ChatMessage]) -> Reply:
+        reply = await self.worker.ask(name, messages)
+        self.lane.fault = self.lane.fault or lasting_fault(name, self.worker.workspace.config.model(name), reply)
+        return reply
+
+    def _watch_for_outage(self, reply: Reply) -> None:
+        lane, failed = self.lane, reply.outcome == Outcome.FAILED
+        lane.failures += failed
+        lane.failures_in_a_row = lane.failures_in_a_row + 1 if failed else 0
+        lane.fault = lane.fault or lasting_fault(self.candidate, self.model, reply)
+        if lane.failures_in_a_row >= _FAILURES_IN_A_ROW and too_many_missing(lane.failures, self.planned_calls):
+            lane.fault = lane.fault or f"over a fifth of its calls failed, the last with {reply.error}"
+
+    def _result(self, call: Call, reply: Reply, scoring: Scoring) -> Result:
+        return Result(
+            run_id=self.run.id,
+            candidate=self.candidate,
+            **call._asdict(),
+            case_revision=self.revisions[call.case_id],
+            **reply.model_dump(exclude={"text"}),
+            scores=scoring.scores,
+            doubts=scoring.doubts,
+            judge_cost=scoring.judge_cost,
+            output_digest=hashlib.sha256(reply.text.encode()).hexdigest()[:24],
+            output_length=len(reply.text),
+            at=self.worker.workspace.now(),
+        )
+
+
+def perform_batch(worker: Worker, run_id: str, candidate: str, calls: Sequence[Call], planned_calls: int) -> None:
+    vault = worker.workspace.vault
+    run = patiently(lambda: runs.load_run(vault, run_id))
+    if run.status != Status.RUNNING or candidate not in run.in_play or worker.stopping.is_set():
+        return
+    fault = _changed_since_asked(worker, run, candidate)
+    if not fault:
+        batch = patiently(lambda: _open_batch(worker, run, candidate, calls, planned_calls))
+        fault = worker.wait(batch.perform(calls))
+    if fault:
+        runs.set_aside(vault, run_id, stopped={candidate: fault}, dropped={})
+
+
+def _changed_since_asked(worker: Worker, run: Run, candidate: str) -> str | None:
+    config = worker.workspace.config
+    approved = {candidate, *run.definition.judges} <= config.models.keys()
+    if approved and Setup.of(candidate, run.definition, config) == run.setups[candidate]:
+        return None
+    return "its settings changed during the run, or differ between workers"
+
+
+def _open_batch(worker: Worker, run: Run, candidate: str, calls: Sequence[Call], planned_calls: int) -> _Batch:
+    vault, case_ids = worker.workspace.vault, {call.case_id for call in calls}
+    imported = worker.workspace.config.model(candidate).imported
+    shown_to = run.definition.judges if imported else (candidate, *run.definition.judges)
+    access = gate.Access(run.actor, f"run {run.id}", tuple(Viewer("provider", name) for name in shown_to))
+    revisions = runs.case_revisions(vault, case_ids)
+    cases = gate.read_cases(vault, revisions, access).unseal()
+    result_ids = [result_id(run.id, candidate, *call) for call in calls]
+    replies = gate.read_imported(vault, result_ids, access).unseal() if imported else {}
+    return _Batch(
+        worker, run, candidate, planned_calls, cases, revisions, canary.system_messages(vault, run, cases), replies
+    )

@@ -1,0 +1,54 @@
+"""Measuring a tool that has no API: its inputs are handed out, and its outputs come back in a file."""
+
+from collections.abc import Mapping
+
+from heldout.case import Case
+from heldout.errors import BadInput
+from heldout.evidence import too_many_missing
+from heldout.result import Outcome, Reply
+from heldout.run import Run
+from heldout.sealed import Sealed
+from heldout.wording import count
+from jobs.calls.calling import tidied
+from jobs.running.planning import Planned, begin, plan_run
+from jobs.workspace import Workspace
+from vault import gate
+from vault.exposures import Viewer
+from vault.runs import store_imported
+
+
+def plan_import(workspace: Workspace, suite_name: str, tool: str, actor: str) -> Planned:
+    suite = workspace.config.suite(suite_name)
+    if not workspace.config.model(tool).imported or tool not in suite.candidates:
+        raise BadInput(f"Give {tool} `imported: true` under `models`, and list it in the candidates of {suite_name}.")
+    run, cases = plan_run(
+        workspace, suite_name, actor, definition=suite.model_copy(update={"repeats": 1}), candidates=[tool]
+    )
+    return Planned(run.model_copy(update={"variants": False}), cases)
+
+
+def hand_out(workspace: Workspace, planned: Planned) -> Sealed[dict[str, Case]]:
+    (tool,) = planned.run.setups
+    if objection := planned.run.definition.seal.objection(tool, workspace.config.model(tool)):
+        raise BadInput(f"Nothing was handed out: {objection}.")
+    viewers = (Viewer("person", planned.run.actor), Viewer("provider", tool))
+    access = gate.Access(planned.run.actor, f"hand out to {tool}", viewers)
+    return gate.read_cases(workspace.vault, [case.id for case in planned.cases], access)
+
+
+def begin_import(workspace: Workspace, planned: Planned, outputs: Mapping[str, str], worker: str) -> Run:
+    """`outputs` is by case id. A case without one is missing data."""
+    (tool,) = planned.run.setups
+    absent = sum(case.id not in outputs for case in planned.cases)
+    if too_many_missing(absent, len(planned.cases)):
+        cases = count(len(planned.cases), "case")
+        raise BadInput(f"The file has no output for {absent} of {cases}, too many for a verdict. Fill in more of them.")
+    model = workspace.config.model(tool)
+    replies = {
+        case_id: tidied(Reply.model_construct(outcome=Outcome.ANSWERED, text=text), model, latency=None)
+        for case_id, text in outputs.items()
+    }
+    with workspace.vault.write() as writing:
+        run = begin(writing, planned, worker)
+        store_imported(writing, run, tool, replies)
+    return run

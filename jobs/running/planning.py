@@ -1,0 +1,103 @@
+"""Asking for a run. This is quick and calls no model: an engine, here or elsewhere, does the work."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from heldout.case import Side
+from heldout.config import Config, Suite
+from heldout.digest import new_id
+from heldout.errors import BadInput, CouldNotMeasure
+from heldout.facts import CaseFacts
+from heldout.prompt import unfilled, variables_in
+from heldout.run import Purpose, Run, Setup, Status
+from heldout.wording import count, listed
+from jobs.workspace import Workspace
+from vault import runs
+from vault.census import active_cases
+from vault.seal import ration
+from vault.store import Writing
+
+
+class Planned(NamedTuple):
+    run: Run
+    cases: list[CaseFacts]
+
+
+def plan_run(
+    workspace: Workspace,
+    suite_name: str,
+    actor: str,
+    *,
+    purpose: Purpose = Purpose.MEASURE,
+    definition: Suite | None = None,
+    candidates: Sequence[str] | None = None,
+    run_id: str | None = None,
+    shortlist: bool = False,
+) -> Planned:
+    """Checks the request and stores nothing. `definition` stands in for the configured suite, as with a new prompt."""
+    config = workspace.config
+    suite = definition or config.suite(suite_name)
+    names = candidates or [name for name in suite.candidates if not config.model(name).imported]
+    if not names:
+        raise BadInput(f"{suite_name} has no model to call. List some under its `candidates` in heldout.yaml.")
+    with workspace.vault.read() as reading:
+        cases = [
+            case for case in active_cases(reading, suite_name) if purpose != Purpose.OPEN or case.side == Side.OPEN
+        ]
+    if not cases:
+        kind = "open cases" if purpose == Purpose.OPEN else "cases"
+        raise CouldNotMeasure(f"{suite_name} has no {kind}. Add some with `heldout add {suite_name} FILE`.")
+    _check_prompts(suite_name, suite, cases)
+    run = Run(
+        id=run_id or new_id(),
+        suite=suite_name,
+        purpose=purpose,
+        actor=actor,
+        definition=suite.model_copy(update={"anonymise": Suite().anonymise}),  # its lists can name clients
+        setups=_setups(names, suite, config),
+        variants=purpose != Purpose.MONITOR,
+        shortlist=shortlist,
+        started_at=workspace.now(),
+    )
+    return Planned(run, cases)
+
+
+def begin(writing: Writing, planned: Planned, worker: str | None = None) -> Run:
+    """Beginning the same id again gives the run that has it, so a tick or a click asks once."""
+    if existing := runs.find_run(writing, planned.run.id):
+        return existing
+    ration.charge(writing, planned.run, planned.cases)
+    return runs.begin_run(writing, planned.run, (case.id for case in planned.cases), worker)
+
+
+def request(workspace: Workspace, planned: Planned, worker: str | None = None) -> Run:
+    with workspace.vault.write() as writing:
+        return begin(writing, planned, worker)
+
+
+def resume_or_request(workspace: Workspace, planned: Planned, worker: str | None = None) -> Run:
+    """Goes on with an unfinished run that asks the same questions, if there is one."""
+    for run in runs.runs_of(workspace.vault, planned.run.suite):
+        if run.terms == planned.run.terms:
+            if run.status == Status.COMPLETE:
+                break
+            return runs.set_status(workspace.vault, run.id, Status.RUNNING)
+    return request(workspace, planned, worker)
+
+
+def _setups(names: Sequence[str], suite: Suite, config: Config) -> dict[str, Setup]:
+    return {name: Setup.of(name, suite, config) for name in names}
+
+
+def _check_prompts(suite_name: str, suite: Suite, cases: list[CaseFacts]) -> None:
+    for prompt in (suite.prompt, *suite.rewordings):
+        whole = f"{suite.system}\n{prompt}"
+        if not variables_in(whole) and not all(case.media_types for case in cases):
+            raise BadInput(f"A prompt of {suite_name} leaves the case out. Put {{{{input}}}} where it should go.")
+        for variables in {case.variables for case in cases}:
+            if missing := unfilled(whole, variables):
+                affected = count(sum(case.variables == variables for case in cases), "case")
+                raise BadInput(
+                    f"A prompt of {suite_name} uses {{{{{missing[0]}}}}}, which is not in {affected}. "
+                    f"Use {listed(variables, 'or')}."
+                )

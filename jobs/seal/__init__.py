@@ -1,0 +1,1 @@
+"""Tries and probes."""

@@ -1,0 +1,1 @@
+"""The drift monitor's state, and what is released of it."""

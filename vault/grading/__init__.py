@@ -1,0 +1,1 @@
+"""Disputes, grades and corrected references."""

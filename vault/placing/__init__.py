@@ -1,0 +1,1 @@
+"""Taking cases in, and choosing their side."""

@@ -1,0 +1,1 @@
+"""From per-case results to the summaries that may leave the vault."""

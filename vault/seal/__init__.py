@@ -1,0 +1,1 @@
+"""What keeps a seal worth having: tries, tokens, canaries and probes."""

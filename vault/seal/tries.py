@@ -1,0 +1,167 @@
+"""Tries on record, and the gate that lets out no more of one than whether it is better."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from pydantic import BaseModel
+
+from heldout.case import Side
+from heldout.errors import BadInput
+from heldout.evidence import case_means, too_many_missing
+from heldout.result import Outcome
+from heldout.run import Run, Status
+from heldout.seal.tries import Finding, TryAnswer
+from heldout.stats import ladder
+from heldout.stats.intervals import Sample
+from vault import audit, outbox
+from vault.cipher import Place
+from vault.records import Kind
+from vault.release.evidence import evidence_of
+from vault.runs import load_run
+from vault.seal.ration import ration_of
+from vault.store import Reading, Vault, Writing
+
+POST = "try"
+
+
+class Try(BaseModel):
+    answer: TryAnswer  # its id is that of the run, which keeps the prompt
+    prompt: str  # a digest
+    terms: str  # a digest of the candidate and the checks; tries on equal terms compete
+    rivals: tuple[str, ...]  # the runs of the prompts to beat
+    rungs_before: int = 0  # how many of the suite's tries had been found better when this one was asked for
+    rung: int = 0  # its own place among them, if it is better
+    tell: str | None = None  # a Slack member who awaits the answer
+
+    @property
+    def runs(self) -> tuple[str, ...]:
+        return *self.rivals, self.answer.id
+
+
+class _Scored(NamedTuple):
+    sealed: ladder.Scores
+    either_side: ladder.Scores
+    matters: dict[str, str]  # by case
+
+
+_TRY = Kind("try", Try)
+
+
+def tries_of(reading: Reading, suite_name: str) -> list[Try]:
+    """Oldest first."""
+    return sorted(_TRY.find(reading, suite=suite_name), key=lambda one: one.answer.asked_at)
+
+
+def winners(tries: Iterable[Try]) -> list[Try]:
+    """The latest to be found better comes last."""
+    return sorted((one for one in tries if one.rung), key=lambda one: one.rung)
+
+
+def keep(writing: Writing, one: Try) -> None:
+    _TRY.put(writing, Place(one.answer.id, one.answer.suite), one)
+
+
+def load_try(vault: Vault, try_id: str) -> Try:
+    with vault.read() as reading:
+        if found := _TRY.get(reading, try_id):
+            return found
+    raise BadInput("There is no try with that id. `heldout tries list SUITE` shows them.")
+
+
+def with_allowance(reading: Reading, answer: TryAnswer) -> TryAnswer:
+    allowance = ration_of(reading, answer.suite).allowance
+    return answer.model_copy(update={"tries_left": allowance.left, "tries_granted": allowance.granted})
+
+
+def answer_of(vault: Vault, try_id: str) -> TryAnswer:
+    """Decided once, as soon as its runs are complete."""
+    one = load_try(vault, try_id)
+    answer = one.answer
+    if answer.outcome == Finding.RUNNING:
+        statuses = {load_run(vault, run_id).status for run_id in one.runs}
+        if statuses == {Status.COMPLETE}:
+            answer = _settle(vault, one)
+        elif Status.PAUSED in statuses:
+            answer = answer.model_copy(update={"outcome": Finding.PAUSED})
+    with vault.read() as reading:
+        return with_allowance(reading, answer)
+
+
+def settle_waiting(vault: Vault, run: Run) -> None:
+    """Answers the tries that this run was the last to hold up."""
+    with vault.read() as reading:
+        waiting = [one for one in tries_of(reading, run.suite) if run.id in one.runs]
+    for one in waiting:
+        answer_of(vault, one.answer.id)
+
+
+def still_measures(vault: Vault, run: Run, candidate: str) -> bool:
+    """A run scored against a reference that has since been corrected would be too easy to beat."""
+    evidence = evidence_of(vault, run)
+    results = evidence.measurements[candidate].results
+    is_current = all(result.case_revision == evidence.cases[result.case_id].revision for result in results)
+    return is_current and _scored(vault, run, candidate) is not None
+
+
+def _settle(vault: Vault, one: Try) -> TryAnswer:
+    """Starts again if another try wins meanwhile, because that one is then the best so far."""
+    suite_name = one.answer.suite
+    while True:
+        with vault.read() as reading:
+            won = winners(tries_of(reading, suite_name))
+        since = [other.answer.id for other in won if other.terms == one.terms and other.rung > one.rungs_before]
+        answer = _judge(vault, one.answer, [*one.rivals, *since])
+        with vault.write() as writing:
+            stored = _TRY.get(writing, answer.id) or one
+            if stored.answer.outcome != Finding.RUNNING:
+                return stored.answer
+            if winners(tries_of(writing, suite_name)) == won:
+                rung = len(won) + 1 if answer.outcome == Finding.BETTER else 0
+                _release(writing, stored.model_copy(update={"answer": answer, "rung": rung}))
+                return answer
+
+
+def _release(writing: Writing, one: Try) -> None:
+    answer = with_allowance(writing, one.answer)
+    keep(writing, one)
+    audit.append(writing, answer.author, "answer try", suite=answer.suite, run=answer.id, outcome=answer.outcome)
+    if one.tell:
+        outbox.queue(writing, f"try/{answer.id}/author", POST, answer, recipient=one.tell)
+    if answer.outcome == Finding.BETTER:
+        outbox.queue(writing, f"try/{answer.id}", POST, answer)
+
+
+def _judge(vault: Vault, answer: TryAnswer, rival_ids: list[str]) -> TryAnswer:
+    unmeasured = answer.model_copy(update={"outcome": Finding.UNMEASURED})
+    run = load_run(vault, answer.id)
+    new = _scored(vault, run, answer.candidate)
+    rivals = [scored for one in rival_ids if (scored := _scored(vault, load_run(vault, one), answer.candidate))]
+    if new is None or len(rivals) < len(rival_ids):
+        return unmeasured
+    best = max(rivals, key=lambda rival: ladder.mean_score(rival.sealed))
+    critical = [title for title, capability in run.definition.capabilities.items() if capability.critical]
+    better = ladder.clearly_better(new.sealed, best.sealed, new.matters)
+    if not better or ladder.fails_anew(new.either_side, best.either_side, critical):
+        return answer.model_copy(update={"outcome": Finding.NOT_CLEARLY_BETTER})
+    score, cases = ladder.mean_score(new.sealed), ladder.by_case(new.sealed)
+    low, high = Sample(list(cases.values()), [new.matters[case] for case in cases]).interval()
+    figures = {"score": score, "low": min(low, score), "high": max(high, score), "cases": len(cases)}
+    return answer.model_copy(update={"outcome": Finding.BETTER, **figures})
+
+
+def _scored(vault: Vault, run: Run, candidate: str) -> _Scored | None:
+    """None when too much is missing to compare it with anything."""
+    evidence = evidence_of(vault, run)
+    measurement = evidence.measurements[candidate]
+    if measurement.problem:
+        return None
+    results = [result for result in measurement.results if evidence.cases[result.case_id].side == Side.SEALED]
+    failed = sum(result.outcome == Outcome.FAILED for result in results)
+    for title in run.definition.capabilities:
+        scores = [result.scores[title] for result in results if title in result.scores]
+        if scores and too_many_missing(scores.count(None) + failed, len(scores) + failed):
+            return None
+    sealed = {title: case_means(results, title) for title in run.definition.capabilities}
+    either_side = {title: case_means(measurement.results, title) for title in run.definition.capabilities}
+    matters = {case.id: case.matter for case in evidence.cases.values()}
+    return _Scored(sealed, either_side, matters) if any(sealed.values()) else None
