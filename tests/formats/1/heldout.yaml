@@ -1,7 +1,7 @@
 models:
   small:
     model: openai/small
-    api_base: http://127.0.0.1:37391/v1
+    api_base: http://127.0.0.1:41047/v1
     retries: 0
     size: 8
     price:
@@ -9,19 +9,19 @@ models:
       output: 2
   watched:
     model: openai/watched
-    api_base: http://127.0.0.1:37391/v1
+    api_base: http://127.0.0.1:41047/v1
     retries: 0
   solver:
     model: openai/solver
-    api_base: http://127.0.0.1:37391/v1
+    api_base: http://127.0.0.1:41047/v1
     retries: 0
   judge:
     model: openai/judge
-    api_base: http://127.0.0.1:37391/v1
+    api_base: http://127.0.0.1:41047/v1
     retries: 0
   steady:
     model: openai/steady
-    api_base: http://127.0.0.1:37391/v1
+    api_base: http://127.0.0.1:41047/v1
     retries: 0
   tool:
     imported: true
