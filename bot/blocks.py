@@ -1,6 +1,6 @@
 """Block Kit builders. Each keeps within Slack's limits, whatever it is given."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from bot.text import join, markup, pages, plain_text, preformatted, text_object
@@ -76,14 +76,6 @@ def choice(
     if chosen := [option for option in element["options"] if option["value"] == initial]:
         element["initial_option"] = chosen[0]
     return _input(name, label, element, optional)
-
-
-def checkboxes(name: str, label: str, options: Mapping[str, str], *, initial: Collection[str] = ()) -> Block:
-    element: Block = {"type": "checkboxes" if len(options) <= 10 else "multi_static_select"}
-    element["options"] = _options(options)[:100]
-    if chosen := [option for option in element["options"] if option["value"] in initial]:
-        element["initial_options"] = chosen
-    return _input(name, label, element, optional=True)
 
 
 def _options(options: Mapping[str, str]) -> list[Block]:

@@ -107,7 +107,7 @@ class Dispatcher:
         if handler.opens:
             await conversation.open_modal(handler.opens)
         state = incoming.view.get("private_metadata", "")
-        request = Request(self._workspace, incoming.user, words, state, incoming.fields, incoming.ticked, post)
+        request = Request(self._workspace, incoming.user, words, state, incoming.fields, post)
         try:
             async for outcome in self._outcomes(handler, request):
                 if handler.shareable and isinstance(outcome, Message):

@@ -38,19 +38,7 @@ class Incoming:
 
     @property
     def fields(self) -> dict[str, str]:
-        return {
-            name: (entry.get("selected_option") or entry).get("value") or ""
-            for name, entry in self.inputs.items()
-            if "selected_options" not in entry
-        }
-
-    @property
-    def ticked(self) -> dict[str, tuple[str, ...]]:
-        return {
-            name: tuple(option["value"] for option in entry["selected_options"])
-            for name, entry in self.inputs.items()
-            if "selected_options" in entry
-        }
+        return {name: (entry.get("selected_option") or entry).get("value") or "" for name, entry in self.inputs.items()}
 
 
 def from_command(body: Payload) -> Incoming:

@@ -34,7 +34,6 @@ class Request:
     text: str = ""  # the words after a subcommand, a button's value, or a reply in a thread
     state: str = ""  # `Modal.state` of the modal that this came from
     fields: Mapping[str, str] = field(default_factory=dict)  # text inputs and choices; "" when left empty
-    ticked: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # checkboxes
     post: Post | None = None  # the one that heads the thread of a reply
 
     def holds(self, role: Role) -> bool:

@@ -2,7 +2,6 @@
 
 import html
 import time
-from collections.abc import Collection
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -65,7 +64,7 @@ class Person:
         place = {"container": container, "channel": {"id": screen.channel}}
         return payload | place | self._ways_to_answer(screen.channel, screen)
 
-    def submit(self, entries: dict[str, str | Collection[str]] | None = None, **named: str | Collection[str]) -> Screen:
+    def submit(self, entries: dict[str, str] | None = None, **named: str) -> Screen:
         """Fills in the open modal, by field name and option value, and submits it."""
         modal, entries = self.slack.api.modals[self.user], (entries or {}) | named
         self.slack.record(self.name, "submits " + ", ".join(f"{name}: {value}" for name, value in entries.items()))
@@ -82,7 +81,7 @@ class Person:
         self.slack.wait_for_bot(before if ack else None)
         return self._answer(before)
 
-    def submission_payload(self, modal: Screen, entries: dict[str, str | Collection[str]]) -> Json:
+    def submission_payload(self, modal: Screen, entries: dict[str, str]) -> Json:
         for name, value in entries.items():
             modal.entered[modal.inputs[name]["block_id"]] = _entry(modal.inputs[name]["element"], value)
         view = _view(modal)
@@ -146,14 +145,11 @@ def _view(screen: Screen) -> Json:
     return screen.content | {"id": screen.id, "hash": screen.hash, "state": {"values": values}}
 
 
-def _entry(element: Json, value: str | Collection[str] | None) -> Json:
+def _entry(element: Json, value: str | None) -> Json:
     """A field's state as Slack reports it. None leaves it as it first appeared."""
     kind, options = element["type"], {option["value"]: option for option in element.get("options", [])}
     if kind == "plain_text_input":
         if len(value or "") > element.get("max_length", 3000):
             raise ValueError("Slack would not let this much be typed.")
         return {"type": kind, "value": element.get("initial_value") if value is None else value or None}
-    if kind in ("checkboxes", "multi_static_select"):
-        ticked = element.get("initial_options", []) if value is None else [options[item] for item in value]
-        return {"type": kind, "selected_options": ticked}
-    return {"type": kind, "selected_option": element.get("initial_option") if value is None else options[str(value)]}
+    return {"type": kind, "selected_option": element.get("initial_option") if value is None else options[value]}

@@ -3,6 +3,7 @@
 import time
 from collections import Counter, deque
 from collections.abc import Callable
+from functools import cached_property
 
 from heldout.case import Side
 from heldout.errors import CouldNotMeasure
@@ -15,6 +16,7 @@ from jobs.running.obstacles import obstacles
 from jobs.running.recording import patiently
 from jobs.running.workflows import Workflows
 from vault import runs
+from vault.release.evidence import latest_evidence
 from vault.workers import claim_run
 
 _POLL_SECONDS = 0.25
@@ -77,12 +79,21 @@ class Steering:
 
     def _shortlisted(self, run: Run, cases: list[CaseFacts], wave: Wave, results: dict[str, list[Result]]) -> Wave:
         config = self._workspace.config
-        progress = {name: Progress(config.model(name).size, results[name], calls) for name, calls in wave.items()}
+        progress = {
+            name: Progress(config.model(name).size, results[name], calls, name in self._ruled_out)
+            for name, calls in wave.items()
+        }
         sealed = {case.id for case in cases if case.side == Side.SEALED}
         step = next_step(progress, run.definition, sealed)
         if step.dropped:
             runs.set_aside(self._vault, run.id, stopped={}, dropped=step.dropped)
         return step.calls
+
+    @cached_property
+    def _ruled_out(self) -> set[str]:
+        """Candidates with a confirmed critical failure, which a flawless run would not make the pick."""
+        evidence = latest_evidence(self._vault, self._workspace.config, self._run().suite)
+        return {name for name, measurement in evidence.measurements.items() if measurement.confirmed_failures}
 
     def _perform(self, wave: Wave, started: dict[str, str]) -> None:
         """Keeps a few batches of each candidate under way; `started` maps those to their candidates."""

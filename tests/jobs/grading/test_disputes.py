@@ -214,6 +214,15 @@ class TestCriticalFailures:
             team.server.versions["a"] = "a-2027-01"
         assert self.pick_after_flawless_run(team) == "a"
 
+    def test_a_shortlist_goes_on_past_a_candidate_that_one_rules_out(self, team, failure):
+        grade(team, failure, U2=False, U4=False)
+        team.model("a", adder(), size=1)
+        team.model("b", adder(), size=2)
+        team.settings["suites"]["sums"]["candidates"] = ["a", "b"]
+        team.save()
+        team.run(shortlist=True)
+        assert verdict_of(team, "sums").pick == "b"
+
     def test_one_can_still_be_confirmed_after_a_luckier_run(self, team, failure):
         assert self.pick_after_flawless_run(team) == "a"
         grade(team, failure, U2=False, U4=False)
