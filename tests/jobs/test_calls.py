@@ -183,7 +183,7 @@ def test_an_outage_leaves_the_earlier_verdict_standing_with_a_note(team):
     team.server.models["m"] = failing(500)
     ran, asked = team.heldout("run", "sums", "--json"), team.heldout("which", "sums", "--json")
     assert (ran.code, ran.json["pick"], asked.json["pick"]) == (3, None, "m")
-    assert "could not measure m" in " ".join(asked.json["notes"])
+    assert "could not measure m" in team.heldout("which", "sums").out
 
 
 @pytest.mark.parametrize(
