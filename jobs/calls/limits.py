@@ -11,6 +11,7 @@ from vault.store import Vault
 from vault.workers import lease_slots
 
 _RENEW_SECONDS = 0.5
+_LONGEST_STAGGER_SECONDS = 0.012
 
 
 class Allowance:
@@ -19,7 +20,7 @@ class Allowance:
     def __init__(self, vault: Vault, worker: str, name: str, model: Callable[[], Model], most: int | None) -> None:
         self._vault, self._worker, self._name, self._model, self._most = vault, worker, name, model, most
         self._granted = self._open = self._callers = 0
-        self._next_start = 0.0
+        self._next_start = self._last_duration = 0.0
         self._freed = asyncio.Condition()
         self._renewing: asyncio.Task[None] | None = None
 
@@ -34,7 +35,9 @@ class Allowance:
                 self._open += 1
             try:
                 await self._keep_pace(model)
+                started = time.monotonic()
                 yield
+                self._last_duration = time.monotonic() - started
             finally:
                 self._open -= 1
                 async with self._freed:
@@ -43,11 +46,15 @@ class Allowance:
             self._callers -= 1
 
     async def _keep_pace(self, model: Model) -> None:
-        """A worker with half the slots has half the rate."""
-        if model.requests_per_minute:
-            now = time.monotonic()
-            start = max(now, self._next_start)
-            self._next_start = start + 60 / model.requests_per_minute * model.concurrency / max(self._granted, 1)
+        slots = max(self._granted, 1)
+        # Calls that start together end together, and each then waits while all the others' replies are handled.
+        gap = min(self._last_duration / slots / 2, _LONGEST_STAGGER_SECONDS)
+        if model.requests_per_minute:  # a worker with half the slots has half the rate
+            gap = max(gap, 60 / model.requests_per_minute * model.concurrency / slots)
+        now = time.monotonic()
+        start = max(now, self._next_start)
+        self._next_start = start + gap
+        if start > now:
             await asyncio.sleep(start - now)
 
     async def _renew(self) -> None:
