@@ -15,7 +15,7 @@ from heldout.verdict import Verdict
 from heldout.wording import count, money
 from jobs.running.engine import Engine
 from jobs.running.estimate import estimate
-from jobs.running.planning import Planned, resume_or_request
+from jobs.running.planning import Planned, plan_run, resume_or_request
 from jobs.seal import proposal
 from jobs.workspace import Workspace
 from vault import runs
@@ -28,12 +28,14 @@ def refuse_obstacles(workspace: Workspace, planned: Planned) -> None:
         warn(warning)
 
 
-def run_here(workspace: Workspace, planned: Planned) -> Run:
+def run_here(workspace: Workspace, suite_name: str, actor: str, *, shortlist: bool) -> Run:
+    planned = plan_run(workspace, suite_name, actor, shortlist=shortlist)
     refuse_obstacles(workspace, planned)
     with engine_here(workspace) as engine:
         run = resume_or_request(workspace, planned, engine.worker.id)
         if run.id != planned.run.id:
             note(f"Finishing run {run.id}, which has {count(runs.count_results(workspace.vault, run.id), 'result')}.")
+        del planned  # it holds the facts of every case, which a large run should not carry to its end
         return finish_here(engine, run)
 
 

@@ -69,12 +69,12 @@ def _run_all(suite: str, *, gate: bool, estimate: bool, shortlist: bool, as_json
     from vault.seal.ration import allowance
 
     workspace = home.open_workspace()
-    planned = plan_run(workspace, suite, home.actor(), shortlist=shortlist)
     if estimate:
+        planned = plan_run(workspace, suite, home.actor(), shortlist=shortlist)
         running.show_estimate(workspace, planned, as_json=as_json)
         return
     before = allowance(workspace.vault, suite)
-    finished = running.run_here(workspace, planned)
+    finished = running.run_here(workspace, suite, home.actor(), shortlist=shortlist)
     if (after := allowance(workspace.vault, suite)).spent > before.spent:
         note(f"The prompt was new, so this run spent a try. {tries_left(after.left, after.granted)}")
     if quoted := quotation_in(workspace.vault, finished):

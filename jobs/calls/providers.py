@@ -16,6 +16,7 @@ from heldout.config import Model
 from heldout.prompt import ChatMessage
 from heldout.result import Outcome, Reply
 from jobs.calls.failure import MALFORMED, CallFailed
+from jobs.calls.litellm_shortcuts import take_shortcuts
 
 litellm.suppress_debug_info = True
 # Each of these repeats prompts or answers: the loggers at one level or another, and pydantic in a warning.
@@ -27,14 +28,9 @@ warnings.filterwarnings("ignore", message="Pydantic serializer warnings")
 gc.freeze()
 gc.set_threshold(20_000, 20, 50)
 
-# For a model that it lacks, or that costs nothing, litellm spends a third of each call searching its table again.
-# This row ends the search. The cost that it yields is never used.
-_STAND_IN_ROW = {"litellm_provider": "openai", "mode": "chat", "input_cost_per_token": 1, "output_cost_per_token": 1}
-_unlisted: set[str] = set()
-
 
 async def complete(model: Model, messages: list[ChatMessage], api_key: str | None) -> Reply:
-    known_to_litellm(model.model)
+    take_shortcuts(wants_price=model.price is None and _litellm_can_price(model.model))
     try:
         response = await litellm.acompletion(
             model=model.model,
@@ -60,14 +56,15 @@ async def complete(model: Model, messages: list[ChatMessage], api_key: str | Non
 @cache
 def known_to_litellm(name: str) -> dict[str, Any]:
     """What litellm's own table says of a model; nothing for one that it lacks."""
-    bare, provider = _route(name) or (name, "")
-    listed = next(
-        (litellm.model_cost[key] for key in (name, bare) if key in litellm.model_cost.keys() - _unlisted), None
-    )
-    if not listed and provider == "openai":
-        litellm.model_cost[name] = dict(_STAND_IN_ROW)
-        _unlisted.add(name)
-    return dict(listed or {})
+    bare, _ = _route(name) or (name, "")
+    return dict(litellm.model_cost.get(name) or litellm.model_cost.get(bare) or {})
+
+
+@cache
+def _litellm_can_price(name: str) -> bool:
+    """An unlisted name on the OpenAI route is a team's own server, whatever model it says that it served."""
+    _, provider = _route(name) or (name, "")
+    return bool(known_to_litellm(name)) or provider != "openai"
 
 
 def is_routable(name: str) -> bool:
@@ -121,7 +118,7 @@ def _request_seconds(timings: dict[str, Any]) -> float | None:
 def _cost(model: Model, response: Any, usage: Any) -> float | None:
     price = model.price
     if price is None:
-        priced = usage is not None and model.model not in _unlisted
+        priced = usage is not None and _litellm_can_price(model.model)
         return (priced and response._hidden_params.get("response_cost")) or None  # litellm's zero means "not known"
     if usage is None:
         return None if price.input or price.output else 0.0

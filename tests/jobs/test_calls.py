@@ -72,6 +72,40 @@ def test_a_listed_model_is_priced_from_litellms_table(team):
     assert 0 < ask(team, adder(), model="openai/gpt-4o-mini").cost < 0.0001
 
 
+def test_a_teams_own_server_is_not_priced_as_the_hosted_model_that_it_names(team):
+    assert ask(team, sending(completion("gpt-4o-mini", "1001"))).cost is None
+
+
+def test_models_priced_each_way_can_be_asked_at_once(team):
+    team.server.models["gpt-4o-mini"] = adder()
+    team.model("listed", adder(), model="openai/gpt-4o-mini")
+    team.model("unlisted", adder())
+    question = [{"role": "user", "content": "What is 1 + 1000?"}]
+
+    async def ask_both(worker):
+        return await asyncio.gather(*(worker.ask(name, question) for name in ["listed", "unlisted"] * 4))
+
+    with Worker(team.workspace) as worker:
+        assert [reply.cost is not None for reply in worker.wait(ask_both(worker))] == [True, False] * 4
+
+
+def test_litellm_neither_logs_nor_prices_a_call_whose_price_is_configured(team, monkeypatch):
+    """These shortcuts rest on litellm's internals, and lapse in silence when those move."""
+    from jobs.calls.providers import litellm
+
+    logged, answers, answer = [], [], litellm.acompletion
+
+    async def watched(**request):
+        answers.append(await answer(**request))
+        return answers[-1]
+
+    monkeypatch.setattr(litellm, "acompletion", watched)
+    monkeypatch.setattr(litellm.utils, "_schedule_async_success_logging", lambda **call: logged.append(call))
+    team.server.models["gpt-4o-mini"] = adder()
+    assert ask(team, adder(), model="openai/gpt-4o-mini", price={"input": 1, "output": 1}).cost
+    assert (logged, answers[0]._hidden_params["response_cost"]) == ([], None)
+
+
 @pytest.mark.parametrize("settings", [{}, {"price": {"input": 1, "output": 1}}])
 def test_a_cost_that_is_not_known_is_never_zero(team, settings):
     body = completion("m", "1001")
