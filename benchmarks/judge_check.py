@@ -1,6 +1,6 @@
 """How often the judge check's intervals hold the truth, on simulated grades.
 
-Run: .venv/bin/python benchmarks/judge_check.py
+python -m benchmarks.judge_check
 """
 
 from random import Random

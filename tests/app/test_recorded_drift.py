@@ -1,16 +1,11 @@
 """Answers recorded in March and June 2023 by Chen, Zaharia and Zou (arXiv:2307.09009), on the first 50 cases."""
 
-import asyncio
 import json
 
 import pytest
 
 from heldout.case import Case
-from heldout.drift.monitor import Event, Monitor
-from heldout.drift.scores import scores_of
-from heldout.result import Outcome, Reply
-from jobs.scoring import score
-from tests.support.drift import AT_ONCE, cycle
+from tests.support.drift import AT_ONCE, notices
 
 CHECKS = {
     "happy": {"check": "number", "extract": r"boxed\{(.*?)\}"},
@@ -29,30 +24,25 @@ def recorded(shared_data, task, model):
     return [Case(input=query, expected=reference) for query, reference in references], march, june
 
 
-@pytest.mark.parametrize(
-    ("task", "model", "event"),
-    [("happy", "gpt-4", Event.FELL), ("prime", "gpt-4", Event.FELL), ("happy", "gpt-3.5-turbo", Event.ROSE)],
-)
-def test_the_monitor_finds_each_recorded_change_once_in_its_first_cycle(team, shared_data, task, model, event):
-    cases, *answers = recorded(shared_data, task, model)
-    team.suite(task, capabilities={"right": CHECKS[task]})
-    suite = team.workspace.config.suite(task)
-
-    async def marks(said):
-        replies = ((case, Reply(outcome=Outcome.ANSWERED, text=said[case.input])) for case in cases)
-        return [(case.input, (await score(suite, case, reply, None)).scores) for case, reply in replies]
-
-    march, june = (scores_of(asyncio.run(marks(said)), ["right"]) for said in answers)
-    monitor = Monitor()
-    assert [cycle(monitor, scores)[0] for scores in (march, march, june, june)] == [[], [], [event], []]
-
-
-def test_watch_gives_exactly_one_alert_for_gpt_4s_fall_on_primes(team, shared_data):
-    cases, march, june = recorded(shared_data, "prime", "gpt-4")
+def watch_march_then_june(team, shared_data, task, model):
+    """The alerts of the first cycle after June's model takes over. March's gives none."""
+    cases, march, june = recorded(shared_data, task, model)
     team.model("gpt", lambda messages: march[messages[0]["content"]], concurrency=50)
-    team.suite("prime", cases, capabilities={"right": CHECKS["prime"]}, drift=AT_ONCE)
-    assert team.heldout("watch", "prime", "--json").json["alerts"] == []
+    team.suite(task, cases, capabilities={"right": CHECKS[task]}, drift=AT_ONCE)
+    for _ in range(2):
+        assert team.heldout("watch", task, "--json").json["alerts"] == []
     team.server.models["gpt"] = lambda messages: june[messages[0]["content"]]
-    (alert,) = team.heldout("watch", "prime", "--json").json["alerts"]
+    return team.heldout("watch", task, "--json").json["alerts"]
+
+
+@pytest.mark.parametrize("task", CHECKS)
+def test_gpt_4s_fall_gives_exactly_one_alert_in_its_first_cycle(team, shared_data, task):
+    (alert,) = watch_march_then_june(team, shared_data, task, "gpt-4")
     assert (alert["candidate"], alert["capability"], alert["cases"]) == ("gpt", "right", 50)
     assert alert["before"] - alert["after"] > 0.2
+    assert team.heldout("watch", task, "--json").json["alerts"] == []
+
+
+def test_gpt_35s_rise_gives_a_notice_and_no_alert(team, shared_data):
+    assert watch_march_then_june(team, shared_data, "happy", "gpt-3.5-turbo") == []
+    assert len(notices(team, "improved")) == 1
