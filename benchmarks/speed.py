@@ -6,6 +6,7 @@ PYTHON is an interpreter that has inspect-ai and openai. The `workers` part need
 import argparse
 import sys
 import time
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -21,20 +22,23 @@ PEERS = Path(__file__).with_name("peers")
 CONCURRENCY = 64
 # A run of this size is subtracted from a larger one, which leaves start-up out.
 FEW = 64
+LISTED = "gpt-4o-mini"  # a name that litellm has a price for
 
 
-def heldout_run(cases):
+def heldout_run(cases, listed=False):
     with scratch_team() as team:
-        team.model("m", adder(), concurrency=CONCURRENCY, price={"input": 1, "output": 1})
+        team.server.models[LISTED] = adder()
+        pricing = {"model": f"openai/{LISTED}"} if listed else {"price": {"input": 1, "output": 1}}
+        team.model("m", adder(), concurrency=CONCURRENCY, **pricing)
         team.suite(cases=sums(cases))
         return measure(PROGRAM, "run", "sums", "--gate")
 
 
-def peer_run(python, script):
+def peer_run(python, script, *arguments):
     def run(cases):
         with scratch_team() as team:
-            team.model("m", adder())
-            return measure(python, PEERS / script, team.server.url, cases, CONCURRENCY)
+            team.server.models.update({"m": adder(), LISTED: adder()})
+            return measure(python, PEERS / script, team.server.url, cases, CONCURRENCY, *arguments)
 
     return run
 
@@ -49,7 +53,7 @@ def milliseconds_per_call(programs, rounds=3):
 
 
 def cpu(options):
-    programs = {"Heldout": heldout_run, "litellm alone": peer_run(sys.executable, "litellm_alone.py")}
+    programs = {"Heldout": heldout_run, "litellm alone": peer_run(sys.executable, "litellm_alone.py", "m")}
     if options.inspect:
         programs["Inspect AI"] = peer_run(options.inspect, "inspect_sums.py")
     costs = milliseconds_per_call(programs)
@@ -62,6 +66,16 @@ def cpu(options):
     growth = (large.cpu - heldout_run(FEW).cpu) / (20_000 - FEW) * 1000 / ours
     report("Peak memory, 20,000 cases", f"{large.megabytes:.0f} MB", "< 500 MB", large.megabytes < 500)
     report("CPU per call, 20,000 cases against 2,000", f"{growth:.2f}", "≤ 1.20", growth <= 1.2)
+
+
+def cpu_when_litellm_prices(_):
+    programs = {
+        "ours": partial(heldout_run, listed=True),
+        "alone": peer_run(sys.executable, "litellm_alone.py", LISTED),
+    }
+    ours, theirs = milliseconds_per_call(programs).values()
+    figure = f"{ours / theirs:.2f} ({ours:.1f} ms, {theirs:.1f} ms)"
+    report("CPU per call against litellm alone, priced from its table", figure, "≤ 0.90", ours / theirs <= 0.9)
 
 
 def seconds_from_first_call(team, model):
@@ -143,7 +157,7 @@ def which(_):
         report("/heldout which, a million results, command to answer", figure, "< 100 ms", median(times) < 100)
 
 
-PARTS = {"cpu": cpu, "wall": wall, "workers": two_workers, "which": which}
+PARTS = {"cpu": cpu, "listed": cpu_when_litellm_prices, "wall": wall, "workers": two_workers, "which": which}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
