@@ -1,3 +1,7 @@
+from app.demo.model_server import ModelServer
+from app.demo.models import small
+
+
 def test_the_demo_tells_the_whole_story_and_keeps_off_a_real_vault(heldout, home, monkeypatch):
     monkeypatch.setattr("bot.courier.PACE", 0)
     monkeypatch.setenv("HELDOUT_DATABASE_URL", f"sqlite:///{home / 'real.db'}")
@@ -20,3 +24,16 @@ def test_the_demo_tells_the_whole_story_and_keeps_off_a_real_vault(heldout, home
     ):
         assert beat in story
         story = story[story.index(beat) :]
+
+
+def test_the_demo_plays_to_its_end_with_a_named_model_that_cannot_judge(heldout, monkeypatch):
+    monkeypatch.setattr("bot.courier.PACE", 0)
+    with ModelServer({"weak": lambda messages: small(messages) if "net_pay" in str(messages) else "Hmm."}) as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        monkeypatch.setenv("OPENAI_API_KEY", "none")
+        ran = heldout("demo", "--model", "openai/weak")
+
+    assert ran.code == 0
+    assert "Every model is SIMULATED" not in ran.out
+    assert "weak could not be measured" in ran.out
+    assert "heldout audit verify" in ran.out[ran.out.index("── Erasure") :]

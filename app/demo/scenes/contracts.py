@@ -9,6 +9,7 @@ from app.demo.stage import DEVELOPER, Stage
 from app.demo.traps import write_traps
 from app.terminal import say, show_table
 from heldout.answer.breakdown import slice_tables
+from heldout.errors import CouldNotMeasure
 from vault.release.verdicts import verdict
 
 
@@ -31,7 +32,10 @@ def play(stage: Stage) -> None:
     write_redlines(stage.folder / "redlines")
     write_traps(stage.folder / "traps.jsonl")
     stage.heldout("add", "contracts", "redlines", "traps.jsonl", "--yes", quietly=True)
-    stage.heldout("run", "contracts")
+    try:
+        stage.heldout("run", "contracts")
+    except CouldNotMeasure as reason:  # a real model may be too weak to judge, and the later scenes need no judge
+        say(f"heldout: {reason}")
     _show_traps()
 
     stage.slack.person(DEVELOPER, "Developer").command("which model is best at reviewing contracts?")

@@ -22,7 +22,7 @@ def play(stage: Stage) -> None:
     with closing((workspace := home.open_workspace()).vault):
         disputes = [dispute for dispute in all_disputes(workspace, "contracts") if dispute.causes and dispute.seats]
     if not disputes:
-        say("The judge was sure of every output, so there is nothing to dispute.")
+        say("No output is in dispute, so nobody is asked.")
         return
     first, *others = disputes
     _settle_after_a_tie(stage, first)
