@@ -1,5 +1,6 @@
 from app.demo.model_server import ModelServer
 from app.demo.models import small
+from app.demo.scenes import contracts, grading, picking, trying
 
 
 def test_the_demo_tells_the_whole_story_and_keeps_off_a_real_vault(heldout, home, monkeypatch):
@@ -26,7 +27,8 @@ def test_the_demo_tells_the_whole_story_and_keeps_off_a_real_vault(heldout, home
         story = story[story.index(beat) :]
 
 
-def test_the_demo_plays_to_its_end_with_a_named_model_that_cannot_judge(heldout, monkeypatch):
+def test_the_demo_goes_on_past_a_named_model_that_cannot_judge(heldout, monkeypatch):
+    monkeypatch.setattr("app.demo.story.SCENES", (picking, contracts, grading, trying))  # those that call it
     monkeypatch.setattr("bot.courier.PACE", 0)
     with ModelServer({"weak": lambda messages: small(messages) if "net_pay" in str(messages) else "Hmm."}) as server:
         monkeypatch.setenv("OPENAI_BASE_URL", server.url)
@@ -36,4 +38,4 @@ def test_the_demo_plays_to_its_end_with_a_named_model_that_cannot_judge(heldout,
     assert ran.code == 0
     assert "Every model is SIMULATED" not in ran.out
     assert "weak could not be measured" in ran.out
-    assert "heldout audit verify" in ran.out[ran.out.index("── Erasure") :]
+    assert "weak showed no sign of contamination" in ran.out

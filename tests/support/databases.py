@@ -23,7 +23,8 @@ def free_port():
 
 
 class Postgres:
-    def __init__(self):
+    def __init__(self, fsync="on"):
+        self.fsync = fsync
         debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
         self.programs = Path(shutil.which("initdb") or debian[-1]).parent
         self.user = "postgres" if os.geteuid() == 0 else None  # the server refuses to run as root
@@ -42,7 +43,7 @@ class Postgres:
         shutil.rmtree(self.folder)
 
     def start(self):
-        options = f"-p {self.port} -k {self.folder} -h 127.0.0.1 -N 200"
+        options = f"-p {self.port} -k {self.folder} -h 127.0.0.1 -N 200 -c fsync={self.fsync}"
         self._do("pg_ctl", "start", "--wait", "--log", f"{self.folder}/log", "-o", options)
 
     def crash(self):
@@ -63,7 +64,8 @@ class Postgres:
 
 @pytest.fixture(scope="session")
 def postgres():
-    with Postgres() as server:
+    # With fsync, a restart first flushes every earlier test's database, which can outlast a run's patience.
+    with Postgres(fsync="off") as server:
         yield server
 
 
