@@ -25,14 +25,18 @@ def recorded(shared_data, task, model):
 
 
 def watch_march_then_june(team, shared_data, task, model):
-    """The alerts of the first cycle after June's model takes over. March's gives none."""
+    """The alerts of the first cycle after June's model takes over. March's give none, and nor does the next."""
     cases, march, june = recorded(shared_data, task, model)
     team.model("gpt", lambda messages: march[messages[0]["content"]], concurrency=50)
     team.suite(task, cases, capabilities={"right": CHECKS[task]}, drift=AT_ONCE)
     for _ in range(2):
         assert team.heldout("watch", task, "--json").json["alerts"] == []
+    assert notices(team, "improved") == []
     team.server.models["gpt"] = lambda messages: june[messages[0]["content"]]
-    return team.heldout("watch", task, "--json").json["alerts"]
+    alerts, rises = team.heldout("watch", task, "--json").json["alerts"], notices(team, "improved")
+    assert team.heldout("watch", task, "--json").json["alerts"] == []
+    assert notices(team, "improved") == rises
+    return alerts
 
 
 @pytest.mark.parametrize("task", CHECKS)
@@ -40,7 +44,7 @@ def test_gpt_4s_fall_gives_exactly_one_alert_in_its_first_cycle(team, shared_dat
     (alert,) = watch_march_then_june(team, shared_data, task, "gpt-4")
     assert (alert["candidate"], alert["capability"], alert["cases"]) == ("gpt", "right", 50)
     assert alert["before"] - alert["after"] > 0.2
-    assert team.heldout("watch", task, "--json").json["alerts"] == []
+    assert notices(team, "improved") == []
 
 
 def test_gpt_35s_rise_gives_a_notice_and_no_alert(team, shared_data):
