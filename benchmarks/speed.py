@@ -52,6 +52,11 @@ def milliseconds_per_call(programs, rounds=3):
     return {name: median(measured) for name, measured in costs.items()}
 
 
+def report_cpu(against, ours, theirs, target):
+    figure = f"{ours / theirs:.2f} ({ours:.1f} ms, {theirs:.1f} ms)"
+    report(f"CPU per call against {against}", figure, f"≤ {target:.2f}", ours / theirs <= target)
+
+
 def cpu(options):
     programs = {"Heldout": heldout_run, "litellm alone": peer_run(sys.executable, "litellm_alone.py", "m")}
     if options.inspect:
@@ -59,8 +64,7 @@ def cpu(options):
     costs = milliseconds_per_call(programs)
     ours = costs.pop("Heldout")
     for (name, theirs), target in zip(costs.items(), (0.9, 1 / 3), strict=False):
-        figure = f"{ours / theirs:.2f} ({ours:.1f} ms, {theirs:.1f} ms)"
-        report(f"CPU per call against {name}", figure, f"≤ {target:.2f}", ours / theirs <= target)
+        report_cpu(name, ours, theirs, target)
 
     large = heldout_run(20_000)
     growth = (large.cpu - heldout_run(FEW).cpu) / (20_000 - FEW) * 1000 / ours
@@ -74,8 +78,7 @@ def cpu_when_litellm_prices(_):
         "alone": peer_run(sys.executable, "litellm_alone.py", LISTED),
     }
     ours, theirs = milliseconds_per_call(programs).values()
-    figure = f"{ours / theirs:.2f} ({ours:.1f} ms, {theirs:.1f} ms)"
-    report("CPU per call against litellm alone, priced from its table", figure, "≤ 0.90", ours / theirs <= 0.9)
+    report_cpu("litellm alone, priced from its table", ours, theirs, 0.9)
 
 
 def seconds_from_first_call(team, model):

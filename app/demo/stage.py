@@ -20,6 +20,7 @@ from app.demo.slack import SlackStandIn
 from app.demo.slack_loop import Loopback
 from app.service import service_app
 from app.terminal import say
+from heldout.errors import HeldoutError
 
 CUSTODIAN, GRADERS, DEVELOPER = "U01", ("U02", "U03", "U04"), "U05"
 
@@ -48,6 +49,13 @@ class Stage:
         say(f"\n$ heldout {shlex.join(arguments)}", style="bold")
         with Path(os.devnull).open("w") as nowhere, redirect_stderr(nowhere if quietly else sys.stdout):
             cli(arguments, prog_name="heldout", standalone_mode=False)
+
+    def heldout_despite(self, expected: type[HeldoutError], *arguments: str) -> None:
+        """For a command whose error is part of the story: it is shown, and the demo goes on."""
+        try:
+            self.heldout(*arguments)
+        except expected as error:
+            say(f"heldout: {error}")
 
     def connect_slack(self) -> None:
         workspace = home.open_workspace()

@@ -32,10 +32,7 @@ def play(stage: Stage) -> None:
     write_redlines(stage.folder / "redlines")
     write_traps(stage.folder / "traps.jsonl")
     stage.heldout("add", "contracts", "redlines", "traps.jsonl", "--yes", quietly=True)
-    try:
-        stage.heldout("run", "contracts")
-    except CouldNotMeasure as reason:  # a real model may be too weak to judge, and the later scenes need no judge
-        say(f"heldout: {reason}")
+    stage.heldout_despite(CouldNotMeasure, "run", "contracts")  # a real model may be too weak to judge
     _show_traps()
 
     stage.slack.person(DEVELOPER, "Developer").command("which model is best at reviewing contracts?")

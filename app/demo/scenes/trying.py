@@ -42,10 +42,7 @@ def play(stage: Stage) -> None:
         say(f"The simulated provider of {model} has meanwhile trained on its requests.")
         sent = (request["messages"][-1]["content"] for request in stage.server.requests if request["model"] == model)
         stage.server.models[model] = Memoriser(_needs_a_hint, sent)
-    try:
-        stage.heldout("probe", "payslips", "--model", model, "--model", stage.candidates[-1])
-    except HeldoutError as finding:
-        say(f"heldout: {finding}")
+    stage.heldout_despite(HeldoutError, "probe", "payslips", "--model", model, "--model", stage.candidates[-1])
     stage.slack.person(DEVELOPER, "Developer").command("seal payslips")
     stage.show_slack()
 
