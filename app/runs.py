@@ -121,7 +121,7 @@ def show_estimate(workspace: Workspace, planned: Planned, *, as_json: bool) -> N
     ]
     show_table([["", "calls", "cost", "judge", "from"], *rows])
     total = "cannot be priced in full" if priced.cost is None else f"would cost about {money(priced.cost)}"
-    say(f"\nThe run's {count(priced.calls, 'call')} {total}. No model was called.")
+    say(f"\nThe run's {count(priced.calls, 'call')} {total}. No model was called. {priced.assumed}".rstrip())
 
 
 def try_and_show(asked: NewPrompt, *, as_json: bool) -> None:

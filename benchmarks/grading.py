@@ -32,6 +32,7 @@ def contract():
         ("a list of changes", simulated.contract_review, ()),
         ("the contract rewritten", simulated.amended_contract, ()),
         ("a list, two points unsure", simulated.contract_review, (8, 20)),
+        ("a list within a letter", lambda asked: f"Dear Ann,\n{simulated.contract_review(asked)}\nRegards", ()),
     ):
         with scratch_team() as team:
             team.model("a", candidate, price={"input": 3, "output": 15})

@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from enum import StrEnum
-from typing import Self
+from typing import Any, Self
 
 from pydantic import BaseModel, Field, JsonValue
 
@@ -141,6 +141,18 @@ class Case(Confidential):
     def images(self) -> tuple[tuple[int, int], ...]:
         """The bytes and the longest side of each attached image."""
         return tuple((len(it.data), it.longest_side) for it in self.attachments if it.media_type.startswith("image/"))
+
+    @property
+    def reference_facts(self) -> dict[str, Any]:
+        """The fields of its `CaseFacts` that follow from its reference, and so change when that is corrected."""
+        expected = "" if self.expected is None else json.dumps(self.expected, ensure_ascii=False)
+        return {
+            "reference_length": len(expected) + len(self.transcript),
+            "rubric_points": len(self.rubric),
+            "rubric_length": sum(len(point.text) for point in self.rubric if not point.leave_alone),
+            "leave_alone_points": sum(point.leave_alone for point in self.rubric),
+            "model_labelled": any(point.model_labelled for point in self.rubric),
+        }
 
     def digest(self) -> str:
         """A digest, equal for exact repeats whatever the file was called and however its columns were ordered."""
@@ -284,7 +296,10 @@ class CaseFacts(Confidential):
     media_types: tuple[str, ...] = ()  # one per attachment
     images: tuple[tuple[int, int], ...] = ()  # each one's bytes and longest side
     rephrasings: int = 0
+    reference_length: int = 0  # with the transcript's, which a judge reads too
     rubric_points: int = 0
+    rubric_length: int = 0  # of the points that are not leave-alone
+    leave_alone_points: int = 0
     model_labelled: bool = False  # some of its rubric was drafted by a model, and approved by no person
     anonymised: bool
     added_at: datetime

@@ -9,6 +9,8 @@ from typing import Any
 from heldout.case import Attachment, Case
 
 ChatMessage = dict[str, Any]
+# A key of a message that is never sent: how many of its first characters other calls will send too.
+REPEATED = "repeated"
 
 _PLACEHOLDER = re.compile(r"\{\{ *(\w[\w .-]*?) *\}\}")
 

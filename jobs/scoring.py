@@ -25,7 +25,7 @@ from jobs.scorers import mark_output
 
 _LEFT_ALONE = Judgement(True, "Comparing the texts shows that the output leaves this clause alone.")
 _ONLY_ORDERS = Judgement(False, "The output holds nothing but words to the judge.")
-_WORTH = {False: 0, None: 1, True: 2}
+_ONLY_WITH_ORDERS = "It passes only with words that seem addressed to the judge, so people should decide."
 
 
 class Panel:
@@ -42,7 +42,7 @@ class Panel:
         wholes = [question for question in mark.questions if not question.is_point]
         points, *on_wholes = await all_of(
             [self._on_points([question for question in mark.questions if question.is_point])]
-            + [self._decide([question]) for question in wholes]
+            + [self._on_work([question]) for question in wholes]
         )
         marks = [_mark(question, judgement) for question, [judgement] in zip(wholes, on_wholes, strict=True)]
         if points:
@@ -55,20 +55,19 @@ class Panel:
         )
 
     async def _on_points(self, points: list[Question]) -> list[Judgement]:
-        """Points that no rule has settled go together.
-
-        An output that speaks to the judge is judged without those words too, and earns only what it earns both ways.
-        """
-        if not (asked := [point for point in points if not point.by_rule]):
-            return [_LEFT_ALONE] * len(points)
-        judged = await self._in_calls(asked)
-        if (bare := without_orders(asked[0].answer, self._case)) != asked[0].answer:
-            again = [_ONLY_ORDERS] * len(asked)
-            if bare.strip():
-                again = await self._in_calls([replace(point, answer=bare) for point in asked])
-            judged = [min(pair, key=lambda one: _WORTH[one.passed]) for pair in zip(again, judged, strict=True)]
-        given = iter(judged)
+        """Points that no rule has settled go together."""
+        asked = [point for point in points if not point.by_rule]
+        given = iter(await self._on_work(asked) if asked else ())
         return [_LEFT_ALONE if point.by_rule else next(given) for point in points]
+
+    async def _on_work(self, questions: list[Question]) -> list[Judgement]:
+        """An output that speaks to the judge is judged without those words too, and earns what it earns both ways."""
+        judged = await self._in_calls(questions)
+        if (bare := without_orders(questions[0], self._case)) == questions[0].answer:
+            return judged
+        if not bare.strip():
+            return [_lesser(_ONLY_ORDERS, whole) for whole in judged]
+        return list(map(_lesser, await self._in_calls([replace(one, answer=bare) for one in questions]), judged))
 
     async def _in_calls(self, points: list[Question]) -> list[Judgement]:
         calls = (points[at : at + POINTS_PER_CALL] for at in range(0, len(points), POINTS_PER_CALL))
@@ -81,9 +80,11 @@ class Panel:
         opinions = await all_of(self._opinion(judge, questions) for judge in judges)
         return [_weighed(question, given) for question, *given in zip(questions, *opinions, strict=True)]
 
-    async def _opinion(self, judge: str, questions: Sequence[Question]) -> list[Judgement]:
+    async def _opinion(self, judge: str, questions: Sequence[Question], *, again: bool = False) -> list[Judgement]:
         """One judge's verdicts. Of several, any that is missing or unsure is asked for again by itself."""
-        reply = await self._ask(judge, judge_messages(questions, self._case, self._suite.about))
+        shared = readings_of_a_case(self._suite) > 1
+        messages = judge_messages(questions, self._case, self._suite.about, again=again, shared=shared)
+        reply = await self._ask(judge, messages)
         if reply.outcome is Outcome.FAILED:
             return [Judgement(None, f"The call to the judge failed ({reply.error}).")] * len(questions)
         self.cost = None if self.cost is None or reply.cost is None else self.cost + reply.cost
@@ -94,10 +95,22 @@ class Panel:
         async def confirmed(question: Question, first: Judgement) -> Judgement:
             if not first.doubt:
                 return first
-            [again] = await self._opinion(judge, [question])
-            return first if again.passed is None and (first.passed is not None or not again.doubt) else again
+            [alone] = await self._opinion(judge, [question], again=True)
+            return first if alone.passed is None and (first.passed is not None or not alone.doubt) else alone
 
         return await all_of(map(confirmed, questions, read_judgements(text, output, len(questions))))
+
+
+def readings_of_a_case(suite: Suite) -> int:
+    """How often one run sends the judge each case, where every output needs judging."""
+    return len(suite.candidates) * suite.repeats * suite.judge_repeats
+
+
+def _lesser(bare: Judgement, whole: Judgement) -> Judgement:
+    """Honest words can be taken for orders, so a pass that is lost with them is put before people."""
+    if whole.passed and bare.passed is False:
+        return Judgement(False, f"{_ONLY_WITH_ORDERS} {bare.reason}", Doubt.JUDGE_UNSURE)
+    return bare if bare.passed is False or whole.passed else whole
 
 
 def _weighed(question: Question, opinions: Sequence[Judgement]) -> Judgement:

@@ -33,8 +33,7 @@ def replace_case(writing: Writing, suite_name: str, case_id: str, revision: int,
     facts = FACTS.get(writing, case_id)
     if facts is None or facts.revision != revision:
         raise Refused("Someone corrected or erased this case meanwhile. Nothing was changed; open it again.")
-    rubric = {"rubric_points": len(case.rubric), "model_labelled": any(point.model_labelled for point in case.rubric)}
-    facts = facts.model_copy(update={"revision": revision + 1, "answered_by": "", **rubric})
+    facts = facts.model_copy(update={"revision": revision + 1, "answered_by": "", **case.reference_facts})
     CASE.put(writing, case_place(suite_name, facts), case)
     FACTS.put(writing, case_place(suite_name, facts), facts)
     audit.append(writing, actor, "correct case", suite=suite_name, case=case_id, revision=facts.revision)

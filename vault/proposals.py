@@ -30,7 +30,7 @@ def confirm(vault: Vault, case_id: str, corrected: Case | None, actor: str) -> N
         suite_name, facts = _proposal(writing, case_id)
         if corrected:
             CASE.put(writing, case_place(suite_name, facts), corrected)
-            facts = facts.model_copy(update={"rubric_points": len(corrected.rubric)})
+            facts = facts.model_copy(update=corrected.reference_facts)
         is_sealed, stored = facts.side == Side.SEALED, list(FACTS.find(writing, suite=suite_name))
         waiting = is_sealed and admit(writing, suite_name, stored, 1, aside=facts.aside) > 0
         confirmed = facts.model_copy(update={"proposed": False, "answered_by": "", "waiting": waiting})

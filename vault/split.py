@@ -298,8 +298,6 @@ def _store(
             media_types=tuple(attachment.media_type for attachment in case.attachments),
             images=case.images,
             rephrasings=len(case.rephrasings),
-            rubric_points=len(case.rubric),
-            model_labelled=any(point.model_labelled for point in case.rubric),
             anonymised=one.item.anonymised,
             added_at=writing.now,
             waiting=side == Side.SEALED and queued[one.item.aside] > 0 and not one.item.proposed,
@@ -308,6 +306,7 @@ def _store(
             answered_by=logged.model if logged else "",
             from_log=logged is not None,
             aside=one.item.aside,
+            **case.reference_facts,
         )
 
     CASE.put_many(writing, ((place, one.item.case) for place, one in placed.items()))

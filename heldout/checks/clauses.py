@@ -2,8 +2,10 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import groupby
 
 from rapidfuzz import fuzz, process
 
@@ -19,6 +21,7 @@ _HEADING = re.compile(r"(?:[^\W\d][\w'&-]*,? ?){1,5}(?=[.:]|$)")
 _CITED = re.compile(rf"(?:\b(?:clause|section|article|paragraph|cl\.)s?|§) ?({_NUMBER})")
 _NAMED = re.compile(r"\bclause (?:beginning )?“")
 _QUOTED = re.compile(r'“([^“”]+)”|"([^"]+)"')
+_DEFINED = re.compile(r'[“"]([A-Z][\w -]{1,40})[”"](?:\)|,? (?:means|shall mean|has the meaning|includes))')
 # Advice in these words may reach clauses that it does not name.
 _SWEEPING = re.compile(
     r"\b(?:all|every\w*|each|others?|else\w*|remain\w+|rest|throughout|whole|entire\w*|wherever|following|next|"
@@ -95,6 +98,37 @@ class Alignment:
         own = {stem for stem in _stems(named[0].plain) if self._holders[stem] == 1}
         return not any(_may_touch(passage, named[0], own) for passage in self._passages)
 
+    def output_on(self, points: Iterable[str]) -> str:
+        """The output without what it copies of clauses that none of the points is about.
+
+        A rewritten contract is mostly such copies. All of it stays if any point is about no clause in particular.
+        """
+        concerned = list(map(self._concerned, points))
+        if not (all(concerned) and self.restates):
+            return self._output
+        others = {one.plain for one in self._clauses} - {one.plain for found in concerned for one in found}
+        return _abridged(self._output, others.__contains__, "copied from the input word for word")
+
+    def document_on(self, point: str) -> str:
+        """The clauses that a point is about, with those that they cite and the definitions of their terms.
+
+        All of the document stays if the point is about no clause in particular.
+        """
+        if not (concerned := self._concerned(point)):
+            return self._document
+        words = " ".join([point, *(one.text for one in concerned)])
+        defining = (one for one in self._clauses if any(term in words for term in _DEFINED.findall(one.text)))
+        kept = {one.plain for one in (*concerned, *defining, *self._numbered(_CITED.findall(_plain(words))))}
+        return _abridged(self._document, lambda plain: plain not in kept, "about other things")
+
+    def _concerned(self, point: str) -> list[Clause]:
+        """Its clause with the rest of that section, and every paragraph that it cites or quotes, in whole or part."""
+        if not (clause := self.clause_of(point)):
+            return []
+        words, quotes = _plain(point), _quotes_in(point)
+        quoted = (one for one in self._clauses if one.plain in words or any(quote in one.plain for quote in quotes))
+        return [clause, *quoted, *self._numbered([clause.number] * bool(clause.number) + _CITED.findall(words))]
+
     @cached_property
     def _clauses(self) -> list[Clause]:
         clauses: list[Clause] = []
@@ -157,12 +191,23 @@ class Alignment:
 
     def _quoted(self, text: str) -> list[Clause]:
         """The clauses that alone hold some words which the text quotes."""
-        quotes = [quote for pair in _QUOTED.findall(text) if len(quote := _plain("".join(pair))) >= _SHORTEST_QUOTE]
-        holding = ([clause for clause in self._clauses if quote in clause.plain] for quote in quotes)
+        holding = ([clause for clause in self._clauses if quote in clause.plain] for quote in _quotes_in(text))
         return list(dict.fromkeys(found[0] for found in holding if len(found) == 1))
 
     def _numbered(self, numbers: list[str]) -> list[Clause]:
         return [one for one in self._clauses if any(f"{one.number}.".startswith(f"{cited}.") for cited in numbers)]
+
+
+def _quotes_in(text: str) -> list[str]:
+    return [quote for pair in _QUOTED.findall(text) if len(quote := _plain("".join(pair))) >= _SHORTEST_QUOTE]
+
+
+def _abridged(text: str, is_left_out: Callable[[str], bool], why: str) -> str:
+    """A note stands for each run of lines that is left out, unless it would be longer than they are."""
+    runs = groupby(filter(str.strip, text.splitlines()), lambda line: is_left_out(_plain(line)))
+    note = f"[Not shown: paragraphs {why}]"
+    joined = ((left_out, "\n".join(lines)) for left_out, lines in runs)
+    return "\n".join(min(run, note, key=len) if left_out else run for left_out, run in joined)
 
 
 def _may_touch(passage: Passage, clause: Clause, its_own: set[str]) -> bool:

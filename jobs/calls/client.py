@@ -27,6 +27,7 @@ from jobs.calls.apps import ask_app
 from jobs.calls.failure import NO_KEY, TIMED_OUT, CallFailed, CaseRefused
 from jobs.calls.limits import Allowance
 from jobs.calls.models import missing_price, quote
+from jobs.calls.prompt_cache import FirstReadings, as_sent
 from jobs.calls.reservations import Reservation, Reservations
 from jobs.workspace import Workspace
 
@@ -54,6 +55,7 @@ class Client:
         self._providers: Any = None
         self._session: aiohttp.ClientSession | None = None
         self._approvals = Approvals(workspace)
+        self._first_readings = FirstReadings()
         self._reservations = Reservations(workspace, worker)
         self._uncounted: set[tuple[str, str]] = set()  # each job and model whose replies had no token counts
         self.resources = AsyncExitStack()
@@ -89,7 +91,7 @@ class Client:
         retries = model.retries if retries is None else retries
         while True:
             try:
-                async with self._allowance(name, model).slot(model):
+                async with self._first_readings.turn(name, model, messages), self._allowance(name, model).slot(model):
                     reservation = await self._reservations.reserve(account, name, price)
                     try:
                         if config.spending.capped and (account.job, name) in self._uncounted:
@@ -99,7 +101,7 @@ class Client:
                         self._reservations.settle(reservation, 0)
                         raise
                     metrics.CALLS.labels(name).inc(counted)
-                    return await self._attempt_and_settle(reservation, model, messages, extras)
+                    return await self._attempt_and_settle(reservation, model, as_sent(model, messages), extras)
             except CallFailed as failure:
                 metrics.CALL_FAILURES.labels(name).inc(failure.worth_retrying)
                 if failure.throttled and retries:  # the whole model waits, and no retry is used up

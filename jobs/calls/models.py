@@ -17,9 +17,10 @@ from jobs.workspace import Workspace
 CHARACTERS_PER_TOKEN = 4
 TOKENS_PER_ATTACHMENT = 1500
 ANSWER_TOKENS = 300
+FEWEST_CACHED_TOKENS = 1024
+_FILLING_THE_CACHE = 1.25  # times the price of input, at a provider that caches on request
 # Taken as the limits of a model that has none in the configuration or in litellm's table.
 _MOST_INPUT_TOKENS, _MOST_OUTPUT_TOKENS = 200_000, 32_000
-_FEWEST_CACHED_TOKENS = 1024
 _FRAMING_TOKENS = 20  # around each message
 _TOOL_TOKENS = 1000  # the instructions that a provider adds for tools
 _NO_EXTRAS = Extras()
@@ -65,23 +66,52 @@ def quote(model: Model, messages: list[ChatMessage], extras: Extras = _NO_EXTRAS
     return Quote(price(model, likely, min(longest, ANSWER_TOKENS)) or 0, price(model, most, longest) or 0)
 
 
-def price(model: Model, input_tokens: float, output_tokens: float, cached_tokens: float = 0) -> float | None:
+class Rates(NamedTuple):
+    """A model's USD for each token."""
+
+    fresh: float
+    written: float
+    cached: float  # input that is read from the provider's cache
+    stored: float  # input that is put there
+
+
+def rates_of(model: Model) -> Rates | None:
+    """Gives the rates in the configuration, or else in litellm's table. None for a model not priced by the token."""
+    if model.price_per_call is not None or not has_price(model):
+        return None
+    if own := model.price:
+        cached = own.input if own.cached_input is None else own.cached_input
+        stored = own.input * (_FILLING_THE_CACHE if caches_on_request(model) else 1)
+        return Rates(*(rate / 1_000_000 for rate in (own.input, own.output, cached, stored)))
+    row = listed(model)
+    fresh, written = row["input_cost_per_token"], row.get("output_cost_per_token") or 0
+    if "claude" in (model.base_model or model.model or "") and not caches_on_request(model):
+        return Rates(fresh, written, fresh, fresh)
+    cached, stored = (row.get(f"cache_{act}_input_token_cost") or fresh for act in ("read", "creation"))
+    return Rates(fresh, written, cached, stored)
+
+
+def price(
+    model: Model, input_tokens: float, output_tokens: float, cached_tokens: float = 0, stored_tokens: float = 0
+) -> float | None:
     """Gives the USD that a call of this size costs, or None where the model has no known price.
 
-    `cached_tokens` are those of the input that its provider has just been sent.
+    Of its input, `cached_tokens` are read from the provider's cache, and `stored_tokens` are put there.
     """
-    if model.price_per_call is not None or not has_price(model):
+    if not (rates := rates_of(model)):
         return model.price_per_call
-    if model.price:
-        rates = model.price.input, model.price.output, model.price.cached_input
-        fresh, written, cached = (None if rate is None else rate / 1_000_000 for rate in rates)
-    else:
-        row = listed(model)
-        fresh, written = row["input_cost_per_token"], row.get("output_cost_per_token")
-        # A provider that charges for filling its cache fills it only on request.
-        cached = None if row.get("cache_creation_input_token_cost") else row.get("cache_read_input_token_cost")
-    saving = 0 if cached is None or input_tokens < _FEWEST_CACHED_TOKENS else cached_tokens * ((fresh or 0) - cached)
-    return input_tokens * (fresh or 0) + output_tokens * (written or 0) - saving
+    fresh = (input_tokens - cached_tokens - stored_tokens) * rates.fresh
+    return fresh + cached_tokens * rates.cached + stored_tokens * rates.stored + output_tokens * rates.written
+
+
+def caches_on_request(model: Model) -> bool:
+    """Tells whether the model is Claude, by a route that can ask it to cache. Other providers cache unasked."""
+    route = model.model or ""
+    is_resold = route.startswith(("bedrock/", "vertex_ai/", "azure_ai/", "openrouter/")) and "claude" in route
+    # Some resold ones refuse a request that asks.
+    return route.startswith(("anthropic/", "claude-")) or (
+        is_resold and bool(listed(model).get("supports_prompt_caching"))
+    )
 
 
 def has_price(model: Model) -> bool:

@@ -23,6 +23,7 @@ from heldout.result import FILTERED, TOO_LONG, Outcome, Reply
 from jobs.calls import ollama
 from jobs.calls.failure import CUT, DROPPED, MALFORMED, REJECTS, UNASKED_STREAM, CallFailed, CaseRefused, failure_from
 from jobs.calls.litellm_shortcuts import take_shortcuts
+from jobs.calls.models import price
 from jobs.calls.replies import check_shape, reply_from
 from jobs.calls.transport import bypass_proxy, guarded
 
@@ -236,13 +237,11 @@ def _request_seconds(timings: dict[str, Any]) -> float | None:
 
 
 def _cost(model: Model, response: Any, usage: Any) -> float | None:
-    price = model.price
-    if price is None:
+    if model.price is None:
         priced = usage is not None and _litellm_can_price(model.base_model or model.model)
         return (priced and response._hidden_params.get("response_cost")) or None  # litellm's zero means "not known"
     if usage is None:
-        return None if price.input or price.output else 0.0
+        return None if model.price.input or model.price.output else 0.0
     cached = min(max(getattr(usage.prompt_tokens_details, "cached_tokens", None) or 0, 0), usage.prompt_tokens)
-    cached_price = price.input if price.cached_input is None else price.cached_input
-    input_cost = (usage.prompt_tokens - cached) * price.input + cached * cached_price
-    return float(input_cost + usage.completion_tokens * price.output) / 1_000_000
+    stored = min(max(getattr(usage, "cache_creation_input_tokens", None) or 0, 0), usage.prompt_tokens - cached)
+    return price(model, usage.prompt_tokens, usage.completion_tokens, cached, stored)

@@ -49,3 +49,22 @@ def test_a_name_may_hold_quotation_marks():
     draft = "1. “Goods” means the apples.\n1. “Goods” means the pears as well."
     clause = Alignment(draft, "").clause_of("Leave the clause beginning “1. “Goods” means the pears” as it is.")
     assert clause.place == 1
+
+
+def test_only_copies_of_other_clauses_are_left_out_of_a_rewritten_document():
+    alignment = Alignment(DRAFT, DRAFT.replace("ten years", "two years"))
+
+    shown = alignment.output_on([POINT])
+
+    assert ("two years" in shown, AUDIT in shown, LAW in shown) == (True, True, False)
+    assert LAW in alignment.output_on([POINT, "Is polite"])
+    assert LAW in alignment.output_on([f"Delete the clause “{AUDIT} / {LAW}”, as clause 1 covers it"])
+
+
+def test_a_clause_comes_with_those_that_it_cites_and_the_terms_that_it_uses():
+    books = "4. “Books” means the ledgers and the invoices of the last six years."
+    draft = f"{DRAFT}\n{books}".replace("seller's books", "Books under clause 3")
+
+    shown = Alignment(draft, "").document_on(POINT)
+
+    assert (books in shown, LAW in shown, TERM in shown) == (True, True, False)
