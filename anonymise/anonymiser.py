@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise, zip_longest
+from itertools import zip_longest
 from statistics import mode
 
 from anonymise import terms
@@ -14,7 +14,7 @@ from anonymise.languages import languages_of
 from anonymise.matter import Detected, Matter
 from anonymise.meaning import Usage
 from anonymise.recognisers.persian import with_joined_word
-from anonymise.recognisers.replies import in_reply
+from anonymise.recognisers.replies import in_dialogue
 from anonymise.spans import SURE_FROM, Kind, Span
 from anonymise.texts import Place, Text, named_values, rewrite, texts_of
 from anonymise.vocabulary import vocabulary_of
@@ -154,8 +154,9 @@ class Anonymiser:
         for name, value in named_values(case):
             if value:
                 spans[value] += fields.in_value(fold(name), folded[value].text)
-        for question, reply in pairwise(filter(None, (*(it.content for it in case.messages), case.input))):
-            spans[reply] += in_reply(folded[question].text, folded[reply].text, fields)
+        turns = [turn for turn in (*(it.content for it in case.messages), case.input) if turn]
+        for number, span in in_dialogue([folded[turn].text for turn in turns], fields):
+            spans[turns[number]].append(span)
         return {text: (it, [with_joined_word(it, span) for span in spans[text]]) for text, it in folded.items()}
 
     def anonymise(self, lists: Lists | None = None) -> list[Outcome]:

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from functools import cache
-from itertools import count
+from itertools import count, groupby
 from random import Random
 
 import regex
 from faker.providers.address.en_US import Provider as UnitedStates
+from faker.providers.person.pl_PL import Provider as Poland
+from persian_gender_detection import get_gender
 
 from anonymise import russian
 from anonymise.folding import WORD, key, script_of
@@ -33,21 +35,57 @@ _LATIN_LOCALES |= {"cs": "cs_CZ", "da": "da_DK", "id": "id_ID", "no": "no_NO", "
 _JOINED_STREET = regex.compile(rf"(.{{3,}}?)((?=.{{4}}){any_of('street joins')})")
 _TRIES_BEFORE_JOINING = 40
 _SHORTEST_PART = 3
+_FEWEST_NAMES = 30
+# The lists give each of these one gender, though both bear it.
+_EITHER_GENDER = frozenset({"alex", "sam", "chris", "pat", "charlie", "robin", "lee", "kim", "morgan", "drew", "riley"})
+_UNDECLINED = regex.compile(r"[А-Я][а-я]+енко")
 _GENDERS: tuple[Role, Role] = ("male", "female")
 
 
 @cache
-def _pool(script: str, role: Role, vocabulary: Vocabulary) -> list[str]:
-    """Names that cannot be misread as ordinary words, months or places."""
+def _pool(script: str, role: Role | None, vocabulary: Vocabulary) -> list[str]:
+    """Names that cannot be misread as ordinary words, months or places. With no role, given names of either gender."""
     misleading = listed("calendar") | country_words()
     home = _home(script, vocabulary)
-    locales = ["en_GB", home] if home == "en_US" else [home]
-    names = sorted(
-        {name for locale in locales for name in names_of(locale, role) if len(name) > 2 or not name.isascii()}
+    if role is None:
+        names = set(names_of(home, "male")) & set(names_of(home, "female")) if home == "en_US" else set()
+    elif home == "ru_RU" and role == "family":  # those that decline are drawn by their stems, and the rest fit anyone
+        names = {name for name in names_of("uk_UA", role) if _UNDECLINED.fullmatch(name)}
+    elif home == "pl_PL" and role == "family":
+        names = set(Poland.unisex_last_names)
+    else:
+        names = {name for locale in {home, "en_GB" if home == "en_US" else home} for name in names_of(locale, role)}
+    if role and len(names) < _FEWEST_NAMES:  # Chinese and Korean family names are single characters
+        names |= {name for gender in _GENDERS for name in names_of(home, gender)}
+    return sorted(
+        name
+        for name in names
+        if (len(name) > 2 or not name.isascii())
+        and not (vocabulary.is_ordinary(name) or is_particle(name) or key(name) in misleading)
     )
-    return [
-        name for name in names if not (vocabulary.is_ordinary(name) or is_particle(name) or key(name) in misleading)
-    ]
+
+
+@cache
+def _by_initial(script: str, role: Role | None, vocabulary: Vocabulary) -> dict[str, list[str]]:
+    return {letter: list(names) for letter, names in groupby(_pool(script, role, vocabulary), lambda name: name[0])}
+
+
+@cache
+def _keys(locale: str, role: Role) -> frozenset[str]:
+    return frozenset(map(key, names_of(locale, role)))
+
+
+@cache
+def _stems(kind: str, role: Role | None) -> list[str]:
+    """Илья declines as Агафья does, so the kind alone does not keep a given name's gender."""
+    if role not in _GENDERS or not kind.startswith("given"):
+        return russian.stems(kind)
+    fitting = {it.stem for it in map(russian.declined, names_of("ru_RU", role)) if it and it.kind == kind}
+    return sorted(fitting | ({"ван", "кол", "пет"} if (kind, role) == ("given я", "male") else set()))
+
+
+def _russian_gender(form: russian.Declined) -> Role | None:
+    return next((gender for gender in _GENDERS if form.stem in _stems(form.kind, gender)), None)
 
 
 def _home(script: str, vocabulary: Vocabulary) -> str:
@@ -77,6 +115,8 @@ class NameSurrogates:
         parts = [part[0] for part in regex.finditer(r"\S+", name) if part.start() not in joining or "-" in part[0]]
         for index, part in enumerate(parts):
             is_family = index == len(parts) - 1 and self._is_family_name(part, title, is_alone=not index)
+            if 0 < index < len(parts) - 1 and not self._usual_genders(part):  # García, in María García López
+                is_family = key(part) in known_names("family")
             if name.endswith(tuple(listed("persian particles"))) and not name.endswith(part):
                 is_family = index > 0 and key(part) in known_names("family")  # زاده and the like can follow either
             for word in WORD.findall(part):
@@ -87,26 +127,35 @@ class NameSurrogates:
 
     def _is_family_name(self, word: str, title: str, is_alone: bool) -> bool:
         is_everyday_given_name = bool(self._usual_genders(word))
-        if not is_alone or (title and word.isascii()):
+        if not is_alone or (title and script_of(word) == "Latin"):
             return True
         return not (is_everyday_given_name or (is_given_name(word) and key(word) not in known_names("family")))
 
     def _usual_genders(self, word: str) -> list[Role]:
         home = _home(script_of(word), self._vocabulary)
-        return [gender for gender in _GENDERS if word.title() in names_of(home, gender)]
+        fitting = [gender for gender in _GENDERS if key(word) in _keys(home, gender)]
+        if home == "es_ES" and len(fitting) > 1:  # José and María are either's second name, but one's first
+            return [gender for gender in _GENDERS if key(word) in _keys("pt_PT", gender)] or fitting
+        return fitting
 
-    def _introduce_word(self, word: str, role: Role) -> None:
+    def _introduce_word(self, word: str, role: Role | None) -> None:
         self._people.add(key(word))
         chosen = self._choose(word, role)
         if role != "family" and chosen[0].lower() != key(word)[0]:  # so that S. Karimi agrees with Sara Karimi
             self._initials.setdefault(key(word)[0], chosen[0])
 
-    def _gender(self, word: str, title: str) -> Role:
+    def _gender(self, word: str, title: str) -> Role | None:
+        """None where nothing tells, so that "he" or "she" beside the name is not contradicted."""
         for gender in _GENDERS:
             if key(title) in listed(f"{gender} titles", f"persian {gender} titles", f"european {gender} titles"):
                 return gender
-        fitting = self._usual_genders(word) or [gender for gender in _GENDERS if key(word) in known_names(gender)]
-        return self._random_for(key(word)).choice(fitting or _GENDERS)
+        if key(word) in _EITHER_GENDER:
+            return None
+        known = [gender for gender in _GENDERS if key(word) in known_names(gender)]
+        for fitting in (self._usual_genders(word), known):
+            if len(fitting) == 1:
+                return fitting[0]
+        return {"MALE": _GENDERS[0], "FEMALE": _GENDERS[1]}.get(get_gender(word)) if not word.isascii() else None
 
     def is_someones(self, word: str) -> bool:
         """Whether the word is part of a name that has been introduced."""
@@ -148,10 +197,14 @@ class NameSurrogates:
                 )
         return None
 
-    def _choose(self, word: str, role: Role) -> str:
+    def _choose(self, word: str, role: Role | None) -> str:
+        is_genitive = word[-1] in "sS" and self._vocabulary.language in ("de", "nl")
+        if is_genitive and key(word) not in self._chosen and key(word[:-1]) in self._chosen:  # Müllers Anwalt
+            self._chosen[key(word)] = self._chosen[key(word[:-1])].removesuffix("s") + "s"
         if key(word) not in self._chosen and not word.isascii() and (form := russian.declined(word)):
             if key(form.stem) not in self._stems:
-                drawn = self._random_for(form.stem).sample(stems := russian.stems(form.kind), len(stems))
+                stems = _stems(form.kind, _russian_gender(form))
+                drawn = self._random_for(form.stem).sample(stems, len(stems))
                 shown = {it.stem for it in map(russian.declined, self._taken) if it} | {form.stem}
                 self._stems[key(form.stem)] = next((it for it in drawn if it not in shown), "")
             if stem := self._stems[key(form.stem)]:
@@ -160,13 +213,18 @@ class NameSurrogates:
             self._take(word, self._candidates(word, role))
         return self._chosen[key(word)]
 
-    def _candidates(self, word: str, role: Role) -> Iterator[str]:
-        pool, random = _pool(script_of(word), role, self._vocabulary), self._random_for(key(word))
+    def _candidates(self, word: str, role: Role | None) -> Iterator[str]:
+        script, random = script_of(word), self._random_for(key(word))
+        initial = self._initials.get(key(word)[0], "") if role != "family" and len(word) > 1 else ""
+        gender = role or random.choice(_GENDERS)
+        for wanted in dict.fromkeys((role, gender)):
+            same_initial = _by_initial(script, wanted, self._vocabulary).get(initial, [])
+            yield from random.sample(same_initial, len(same_initial))
+        if role is None and len(word) > 1:
+            yield from random.sample(either := _pool(script, None, self._vocabulary), len(either))
+        pool = _pool(script, gender, self._vocabulary)
         if len(word) == 1:  # scripts written without spaces are replaced character by character
             pool = sorted(set("".join(pool)))
-        initial = self._initials.get(key(word)[0]) if role != "family" else None
-        same_initial = [name for name in pool if name[0] == initial]
-        yield from random.sample(same_initial, len(same_initial))
         for attempt in count():
             first, *rest = random.choices(pool, k=1 + attempt // _TRIES_BEFORE_JOINING)
             yield first + "".join(rest).lower()

@@ -52,12 +52,22 @@ def other_code(code: str, kind: Kind, random: Random) -> str:
         return other_code(f"ir{code}", kind, random)[2:]
     if not any(map(str.isdecimal, code)):
         return "".join(random.choices(string.ascii_lowercase, k=len(code)))
+    if _is_told_by_its_letters(code, kind):
+        code = "".join(random.choice(string.ascii_lowercase) if it in string.ascii_lowercase else it for it in code)
     network = 1 if kind is Kind.CARD and len(code) > 4 else 0
     checks = [check for check in _CHECKS.get(kind, ()) if code.isdecimal() and check(code)]
     while True:
         other = code[:network] + other_digits(code[network:], random)
         if not checks or checks[0](other):
             return other
+
+
+def _is_told_by_its_letters(code: str, kind: Kind) -> bool:
+    """An Italian or Mexican tax code spells its owner's name, and a booking code is mostly letters. EMP is a prefix."""
+    letters = sum(map(str.isalpha, code))
+    if kind is Kind.NATIONAL_ID:
+        return letters > 3
+    return kind is Kind.NUMBER and 2 * letters >= len(code) > 4 and bool(regex.search(r"\d\D", code))
 
 
 def other_digits(code: str, random: Random) -> str:

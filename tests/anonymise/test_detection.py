@@ -138,7 +138,12 @@ def test_a_case_gets_the_same_spans_whatever_rows_are_beside_it():
         ("Wie lautet Ihre Kundennummer?", "5520913", ["5520913"]),
         ("And your full name, please?", "it's oyelaran fash", ["oyelaran fash"]),
         ("What password did you try?", "I used Maple#Tree77 twice", ["Maple#Tree77"]),
+        ("Nennen Sie mir Ihre Vertragsnummer.", "V-7730-1182", ["V-7730-1182"]),
+        ("Your claim number, and the amount?", "CL-990412 and it was 1500", ["CL-990412"]),
+        ("What is your password?", "buttercup", ["buttercup"]),
         ("How many units do you need?", "5520913", []),
+        ("Your customer number is on the bill. How much was it?", "12400", []),
+        ("Did the password reset work?", "No, error E4012", []),
     ],
 )
 def test_the_question_before_says_what_a_reply_holds(question, reply, gone):

@@ -5,8 +5,13 @@ import phonenumbers
 import pytest
 
 from anonymise.checksums import is_iranian_national_code, passes_luhn
+from anonymise.folding import script_of
+from anonymise.spans import Kind
+from anonymise.surrogates.mapping import Mapping
+from anonymise.vocabulary import vocabulary_of
 from anonymise.word_lists import names_of
 from heldout.case import Attachment, Case, CaseCheck, Message, RubricPoint
+from heldout.config.suite import Anonymising
 from tests.support.anonymising import anonymised, outcomes, replaced
 
 
@@ -122,3 +127,37 @@ def test_redact_wins_over_keep_and_reaches_scripts_without_spaces():
 
 def test_keeping_a_firm_does_not_keep_its_peoples_addresses():
     assert list(replaced("Northwind: sara@northwind.example", keep=["Northwind"])) == ["sara@northwind.example"]
+
+
+def surrogate(name, kind=Kind.PERSON, language="en"):
+    mapping = Mapping("salt", vocabulary_of(language, Anonymising().name_model), set(), set())
+    for one in name.split(", ") if kind is Kind.PERSON else ():
+        mapping.names.introduce(one, "")
+    return mapping.words_for(name, kind)
+
+
+def test_a_name_of_either_gender_gets_another_such():
+    given, _ = surrogate("Alex Quillfeather")
+    assert given in set(names_of("en_US", "male")) & set(names_of("en_US", "female"))
+
+
+def test_a_russian_man_stays_a_man_and_a_surname_that_does_not_decline_fits_anyone():
+    given, family = surrogate("Илья Шмидт", language="ru")
+    assert (given in names_of("ru_RU", "female"), family[-4:]) == (False, "енко")
+
+
+def test_a_second_surname_stays_a_surname_and_a_genitive_stays_its_owners():
+    given, first, _ = surrogate("María García López", language="es")
+    assert (given in names_of("es_ES", "female"), first in names_of("es_ES", "family")) == (True, True)
+    _, family, genitive = surrogate("Torben Quandt, Quandts", language="de")
+    assert genitive == f"{family.removesuffix('s')}s"
+
+
+@pytest.mark.parametrize("name", ["김민준", "王小明"])
+def test_a_script_whose_family_names_are_one_character_is_kept(name):
+    assert {script_of(word) for word in surrogate(name, Kind.TERM)} == {script_of(name)}
+
+
+def test_a_tax_code_that_spells_its_owners_name_loses_its_letters():
+    other = "".join(surrogate("BNCLRA90D45F205X", Kind.NATIONAL_ID))
+    assert re.fullmatch(r"(?!BNC|...LRA)[A-Z]{6}\d\d[A-Z]\d\d[A-Z]\d{3}[A-Z]", other)
