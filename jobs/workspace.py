@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
@@ -65,6 +66,10 @@ class Workspace:
             )
 
     def _file_stamps(self) -> list[tuple[int, int]]:
-        prompts = [name for suite in self._config.suites.values() for name in suite.files]
-        paths = [self.config_path, *(self.config_path.parent / name for name in prompts)]
-        return [(path.stat().st_mtime_ns, path.stat().st_size) for path in paths if path.exists()]
+        prompts = [self.config_path.parent / name for suite in self._config.suites.values() for name in suite.files]
+        stamps = []
+        for path in (self.config_path, *prompts):
+            with suppress(FileNotFoundError, NotADirectoryError):
+                found = path.stat()
+                stamps.append((found.st_mtime_ns, found.st_size))
+        return stamps

@@ -119,7 +119,7 @@ def has_price(model: Model) -> bool:
     return bool(model.price) or model.price_per_call is not None or bool(listed(model).get("input_cost_per_token"))
 
 
-def listed(model: Model) -> dict[str, float]:
+def listed(model: Model) -> Mapping[str, float]:
     """Gives the model's row in litellm's table, which is empty for most that a team hosts itself."""
     if not model.model:
         return {}

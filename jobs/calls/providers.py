@@ -167,10 +167,11 @@ def litellm_table() -> dict[str, dict[str, Any]]:
     return dict(litellm.model_cost)
 
 
-def known_to_litellm(name: str) -> dict[str, Any]:
+def known_to_litellm(name: str) -> Mapping[str, Any]:
     """Returns a model's row in litellm's table; nothing for one that it lacks."""
     bare, _ = _route(name) or (name, "")
-    return dict(litellm.model_cost.get(name) or litellm.model_cost.get(bare) or {})
+    row: Mapping[str, Any] = litellm.model_cost.get(name) or litellm.model_cost.get(bare) or {}
+    return row
 
 
 @cache
@@ -191,6 +192,7 @@ def missing_variables(name: str) -> list[str]:
     return [] if found["keys_in_environment"] else [key for key in found["missing_keys"] if key.endswith("API_KEY")]
 
 
+@cache
 def _route(name: str) -> tuple[str, str] | None:
     try:
         bare, provider, *_ = litellm.get_llm_provider(name)

@@ -208,12 +208,12 @@ def test_the_quick_price_is_litellms_full_one_through_tiers_and_caches(route, te
         provider.reply = lambda: web.json_response(body)
         return worker.wait(providers.complete(model, [{"role": "user", "content": PLANTED}], {})).cost
 
-    counts = [(1000, 0), (1000, 800), (5000, 300), (300_000, 0), (300_000, 250_000)]
+    counts = [(250_000, 0), (1000, 0), (1000, 800), (5000, 300), (200_001, 0), (300_000, 250_000), (4000, 0)]
     with Worker(team.workspace) as worker:
-        monkeypatch.setattr(shortcuts, "_priced_as", {})
+        monkeypatch.setattr(shortcuts, "_rates", {})
         quick = [cost(*count) for count in counts]
-        assert all(shortcuts._priced_as.values())
-        assert 0 < len(shortcuts._priced_as) < len(counts)
+        assert all(shortcuts._rates.values())
+        assert 0 < len(shortcuts._rates) < len(counts)
         monkeypatch.setattr(shortcuts, "_kind", lambda *_: None)
         assert quick == pytest.approx([cost(*count) for count in counts])
     assert len(set(quick)) == len(counts)
