@@ -4,7 +4,7 @@ name: heldout
 x-heldout: &heldout
   build: {context: .., dockerfile: deploy/Dockerfile}
   env_file: .env
-  environment: &environment
+  environment:
     HELDOUT_HOME: /etc/heldout
     HELDOUT_DATABASE_URL: postgresql://heldout@database/heldout
     PGPASSWORD: ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in deploy/.env}
@@ -34,10 +34,7 @@ services:
     <<: *heldout
     profiles: [by-hand]
     restart: "no"
-    environment:
-      <<: *environment
-      HELDOUT_REVIEW_ADDRESS: 0.0.0.0:8081
-      XDG_STATE_HOME: /var/lib/heldout
+    healthcheck: {disable: true}
     ports: ["127.0.0.1:8081:8081"] # the page for reviewing scans
     volumes:
       - ./home:/etc/heldout:ro

@@ -1,6 +1,6 @@
 """Keeping what a scan shows and its case's expected answer in agreement. Surrogates go word for word."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import regex
 from pydantic import JsonValue
@@ -83,6 +83,14 @@ def not_shown(outcome: Outcome, written: Iterable[str]) -> list[str]:
         if key(old) != key(new) and key(new) not in shown
     )
     return list(dict.fromkeys(missing))
+
+
+def not_in(outcome: Outcome, texts: Sequence[str]) -> list[str]:
+    """The answers that anonymising left as they were, and that neither these texts nor the case's own hold."""
+    amounts = [f"{value:.2f}" for _, value in labelled(outcome.original.expected) if isinstance(value, float)]
+    untouched = [old for old, new in _pairs(outcome) if old == new and terms.present([old], [old])[0]] + amounts
+    found = terms.present(untouched, [outcome.case.text, *texts])
+    return [answer for answer, is_there in zip(untouched, found, strict=True) if not is_there]
 
 
 def _answers(case: Case) -> list[str]:

@@ -3,7 +3,7 @@
 import importlib.util
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, groupby
+from itertools import chain, combinations, groupby
 from pathlib import Path
 from typing import Literal
 
@@ -18,7 +18,7 @@ from anonymise.scans import answers
 from anonymise.scans.ocr import Area, PageText, Reader
 from anonymise.scans.pages import Picture, pictures_of, rebuilt
 from anonymise.spans import Kind
-from anonymise.terms import Terms, is_short
+from anonymise.terms import Terms, is_short, present
 from heldout.case import Case, matter_digest
 from heldout.errors import BadInput, Refused
 from heldout.sealed import Confidential
@@ -27,6 +27,7 @@ from heldout.wording import listed
 _RIGHT_TO_LEFT = regex.compile(r"[\p{Arabic}\p{Hebrew}]")
 _DRAWN_AT = 64  # pixels; the lettering is then scaled to its box
 _FILL = 0.72  # of the box's height
+_MOST_OVERLAP = 0.4  # neighbouring lines share their margins, where nothing is written
 
 
 def burn(picture: Picture, boxes: Iterable[tuple[Area, str]]) -> Picture:
@@ -209,6 +210,28 @@ class Scans:
             index: Lists([term for term in uncovered[index] if (index, key(fold(term))) not in boxed], added[index])
             for index in added
         }
+
+    def warnings(self, number: int, boxes: Sequence[Sequence[Box]], covered: Covered) -> Iterator[str]:
+        """What a person should look at on a page, though it does not stop the sealing. It may quote the case."""
+        page, numbered = self.pages[number], list(enumerate(boxes[number], 1))
+        for (first, one), (second, other) in combinations(numbered, 2):
+            if (_key(one) or _key(other)) and one.area.overlap(other.area) > _MOST_OVERLAP:
+                yield f"Boxes {first} and {second} overlap, so one is painted over the other. Move or remove one."
+        visible = [
+            text
+            for it, on_page, written in zip(self.pages, boxes, covered.written, strict=True)
+            if it.case == page.case
+            for text in (it.text.outside([box.area for box in on_page]), *written)
+        ]
+        black = [str(place) for place, box in numbered if not _key(box)]
+        unread = []
+        for answer in answers.not_in(covered.outcomes[page.case], visible):
+            if hiding := [place for place, box in numbered if present([answer], [page.text.under(box.area)])[0]]:
+                yield f"Box {hiding[0]} hides the expected “{answer}”, and no model could read it elsewhere."
+            else:
+                unread.append(f"“{answer}”")
+        if black and unread:  # OCR reads little handwriting, so it cannot say what is under them
+            yield f"OCR did not find the expected {listed(unread)}. Is it under box {listed(black, 'or')}?"
 
     def burnt(self, number: int, boxes: Sequence[Box], written: Sequence[str]) -> Picture:
         """One page with these boxes burnt in."""

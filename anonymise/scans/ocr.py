@@ -2,7 +2,7 @@
 
 import importlib.util
 import subprocess
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import groupby
@@ -28,6 +28,13 @@ class Area(NamedTuple):
         """The smallest area that holds them all."""
         lefts, tops, rights, bottoms = zip(*areas, strict=True)
         return cls(min(lefts), min(tops), max(rights), max(bottoms))
+
+    def overlap(self, other: "Area") -> float:
+        """The share of the smaller of the two that both cover."""
+        across = min(self.right, other.right) - max(self.left, other.left)
+        down = min(self.bottom, other.bottom) - max(self.top, other.top)
+        smaller = min((it.right - it.left) * (it.bottom - it.top) for it in (self, other))
+        return across * down / smaller if across > 0 and down > 0 else 0
 
     def holds_centre_of(self, other: "Area") -> bool:
         across, down = (other.left + other.right) / 2, (other.top + other.bottom) / 2
@@ -57,6 +64,11 @@ class PageText:
         """The text that a box covers."""
         placed = zip(self.text, self.areas, strict=True)
         return " ".join("".join(it if area and box.holds_centre_of(area) else " " for it, area in placed).split())
+
+    def outside(self, boxes: Sequence[Area]) -> str:
+        """The text that no box covers."""
+        placed = zip(self.text, self.areas, strict=True)
+        return "".join(" " if area and any(box.holds_centre_of(area) for box in boxes) else it for it, area in placed)
 
 
 Reader = Callable[[Picture], PageText]

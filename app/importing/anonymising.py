@@ -146,15 +146,18 @@ def warnings(outcomes: Sequence[Outcome]) -> Iterator[str]:
         )
 
 
+def term_of(outcome: Outcome) -> str:
+    """A sentence that names the term for which a case is refused, to follow the reason."""
+    return f' The term is "{printable(outcome.cause.term[:_LONGEST_TERM])}".' if outcome.cause else ""
+
+
 def problems(outcomes: Sequence[Outcome], *, in_a_log: bool = False) -> Iterator[str]:
     """Why each case that cannot be sealed cannot, and for which term. A log is told only a term in a heading."""
     for number, outcome in enumerate(outcomes, 1):
         if outcome.problem:
-            term = ""
+            term = term_of(outcome)
             if outcome.cause and in_a_log and not outcome.cause.is_in_a_heading:
                 term = " `heldout anonymise` names the term, which is kept out of logs."
-            elif outcome.cause:
-                term = f' The term is "{printable(outcome.cause.term[:_LONGEST_TERM])}".'
             yield f"{outcome.original.origin or f'Case {number}'}: {outcome.problem}.{term}"
 
 
@@ -323,7 +326,7 @@ def _read_scans(cases: Sequence[Case], settings: Anonymising) -> list[Page]:
 
 
 def _open_page(address: str) -> None:
-    note(f"Check the scans at {address}\nOnly this machine can open it. Waiting until you seal or stop there.")
+    note(f"Check the scans at {address}\nKeep that address to yourself. Waiting until you seal or stop there.")
     if sys.stdin.isatty():
         # A browser that runs in the terminal would not return, and the page could not be served meanwhile.
         threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()

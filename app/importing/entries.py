@@ -147,14 +147,21 @@ def _anonymised(case: Case, suite: Suite, lists: Lists, remarks: list[str], extr
     replaced = {one.original: one.surrogate for change in outcome.changes for one in change.replacements}
     remarks += [f"{line}." for line in anonymising.doubts([outcome])]
     remarks += anonymising.warnings([outcome])
-    problem = f"{_sentence(outcome.problem)}." if outcome.problem else None
     return Preview(
         incoming_of(case, outcome.case, outcome.case),
         replaced=tuple(replaced.items()),
         scanned=tuple(_as_covered(page, outcome) for page in pages),
         remarks=tuple(remarks),
-        problem=problem if all(page.text.text.strip() for page in pages) else _NO_OCR,
+        problem=_problem(outcome) if all(page.text.text.strip() for page in pages) else _NO_OCR,
     )
+
+
+def _problem(outcome: Outcome) -> str | None:
+    """It names the term, since only the person who gave the case sees their form."""
+    if not outcome.problem:
+        return None
+    reason = re.sub(r"under `keep`.*", "at the foot of this form", outcome.problem)
+    return f"{_sentence(reason)}.{anonymising.term_of(outcome)}"
 
 
 def _as_covered(page: Page, outcome: Outcome) -> str:

@@ -113,6 +113,23 @@ def test_a_corrected_line_of_an_address_is_written_as_the_answer_has_it():
     assert "KENARI" not in covered.written[0][0]
 
 
+@pytest.mark.parametrize(
+    ("read", "boxes", "warning"),
+    [
+        ("48.20", [Box(area=NAME)], "Box 1 hides the expected “48.20”"),
+        ("48.20", [Box(area=NAME, reads="Quillfeather")], "Box 1 hides the expected “48.20”"),
+        ("", [Box(area=NAME)], "OCR did not find the expected “48.20”. Is it under box 1?"),
+        ("", [Box(area=NAME, reads="Quill"), Box(area=Area(90, 30, 300, 80), reads="Zab")], "Boxes 1 and 2 overlap"),
+        ("48.20", [Box(area=NAME, reads="48.20", answer="keep"), Box(area=Area(20, 80, 620, 150))], ""),
+    ],
+)
+def test_boxes_that_hide_an_answer_or_each_other_are_warned_of(read, boxes, warning):
+    text = PageText(read, [NAME] * len(read))
+    scans = scans_of(attached(slip("Total")), lambda picture: text, expected={"total": "48.20"})
+    warnings = list(scans.warnings(0, [boxes], scans.cover([boxes])))
+    assert [it[: len(warning)] for it in warnings] == [warning] * bool(warning)
+
+
 def test_nothing_under_a_box_shows_through_and_nothing_outside_it_changes():
     secret, other = slip("Sara Karimi", "Net pay"), slip("Omid Rahimi", "Net pay")
     first, second = (burn(Picture.of(image, "PNG"), [(NAME, "Jane Doe")]).image() for image in (secret, other))

@@ -109,6 +109,18 @@ def test_a_scan_with_no_text_to_cover_is_stored_only_on_the_senders_word(team, s
     assert [one.not_anonymised for one in custody.waiting(team.vault)] == [1]
 
 
+def test_a_refusal_names_its_term_in_the_senders_own_form_alone(team, connect_slack):
+    team.suite(prompt=f"{{{{{MARKER}}}}} {{{{other}}}}", capabilities={"right": {"check": "text"}})
+    slack = connect_slack(team.workspace)
+    person = slack.person("U9")
+    person.command("add")
+    person.submit(input=f"{MARKER}: owes 40\nother: paid 30", answer="10")
+    form = person.submit(redact=MARKER)
+    assert f'list the term at the foot of this form. The term is "{MARKER}".' in form.text
+    assert "[Preview]" in person.submit().text
+    assert not holds_marker([call for call in slack.calls() if call.method not in ("views.open", "views.update")])
+
+
 def test_only_a_custodian_reads_or_rejects_a_contribution(team, slack):
     person, custodian = slack.person("U9"), slack.person("U1")
     person.command("add")

@@ -1,4 +1,14 @@
-"""Driving the scan review page in Chromium."""
+"""Driving the scan review page, by its requests or in Chromium."""
+
+import json
+import queue
+import urllib.request
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from unittest.mock import patch
+from urllib.error import HTTPError
+
+from app.importing import anonymising
 
 OFFLINE = [
     "--disable-gpu",
@@ -8,6 +18,31 @@ OFFLINE = [
     "--disable-component-update",
     "--disable-sync",
 ]
+
+
+def fetch(address, body=None):
+    request = urllib.request.Request(address, None if body is None else json.dumps(body).encode())
+    try:
+        return urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=30)
+    except HTTPError as refusal:
+        return refusal
+
+
+@contextmanager
+def served(add):
+    """Runs `add` until it waits for the page. Gives the page's address, and the command's eventual result."""
+    addresses = queue.Queue()
+    with patch.object(anonymising, "_open_page", addresses.put), ThreadPoolExecutor(1) as pool:
+        ran = pool.submit(add)
+        ran.add_done_callback(lambda _: addresses.put(None))
+        address = addresses.get(timeout=600)
+        assert address, ran.result().err
+        try:
+            yield address, ran
+        finally:
+            if not ran.done():
+                with suppress(OSError):
+                    fetch(f"{address}stop", {})
 
 
 def drag(page, size, start, end):

@@ -54,6 +54,7 @@ function show(number) {
   element("preview").removeAttribute("src");
   element("answers").replaceChildren();
   tell("problem", null);
+  tell("warnings", null);
   element("position").textContent = `${current + 1} of ${pages.length}: ${pages[current].origin}`;
   element("previous").disabled = current === 0;
   element("next").disabled = current === pages.length - 1;
@@ -170,6 +171,8 @@ async function preview() {
     if (after !== before) value.append(make("output", { value: after }));
     return [make("dt", { textContent: label, dir: "auto" }), value];
   }));
+  tell("warnings", reply.warnings.join("\n"));
+  element("check").textContent = reply.warnings.length ? "This page is right as it is" : "This page is checked";
   tell("problem", reply.problem && `This case cannot be sealed yet: ${reply.problem}.`);
   document.querySelector(".question:not([hidden])")?.scrollIntoView({ block: "nearest" });
   // The words that a case lacks may be on another of its pages.

@@ -6,6 +6,7 @@ import os
 import secrets
 from collections.abc import Callable
 from importlib.resources import files
+from itertools import islice
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
@@ -33,6 +34,7 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
 }
 _MOST_BYTES = 1_000_000
+_MOST_WARNINGS = 4
 _LOOPBACK = "127.0.0.1"
 
 
@@ -111,7 +113,10 @@ class _Session:
         if self._work.unreadable:
             warn(f"The saved work on {count(self._work.unreadable, 'page')} cannot be read, so it starts afresh.")
         if host not in (_LOOPBACK, "localhost"):
-            warn(f"The page shows originals, unencrypted, on {host}. Let only your own machine reach that port.")
+            warn(
+                f"The page shows originals, unencrypted, to anyone on {host} who has its address. Publish or forward "
+                "its port to your own 127.0.0.1 alone. If that changes the port, change it in the address too."
+            )
 
     async def _file(self, request: web.Request) -> web.Response:
         name, content_type = _FILES[request.path.rpartition("/")[2]]
@@ -159,6 +164,7 @@ class _Session:
                 "undecided": covered.undecided[number],
                 "answers": [(label, before, after) for (label, before), (_, after) in answers],
                 "problem": covered.problems[index],
+                "warnings": list(islice(self._scans.warnings(number, self._work.boxes, covered), _MOST_WARNINGS)),
                 "unsaved": unsaved,
             }
         )
