@@ -3,14 +3,16 @@
     python -m benchmarks.grading [contract | year]
 
 The models are simulated on loopback. In the year, two candidates answer in new words every week, one of them fails a
-critical bar, and the graders get through two disputes a week.
+critical bar, and the graders get through two disputes a week. Grading has its default settings, so the judge and the
+rules each have a sample of 30. A grade's time is the median of four weeks'.
 """
 
+import json
 import random
 import sys
 import time
 from contextlib import ExitStack
-from itertools import count
+from itertools import chain, count
 from statistics import median
 
 from benchmarks.rig import report, scratch_team
@@ -23,7 +25,7 @@ from jobs.running.planning import plan_run, request
 from tests.support import grading as simulated
 from vault.runs import results_of
 
-WEEKS, CASES = 52, 12
+WEEKS, CASES = 52, 20
 
 
 def contract():
@@ -62,13 +64,21 @@ def wavering(vague, wrong):
     return answer
 
 
+def wavering_judge(messages):
+    output = simulated.tagged(messages, "output")
+    passed = simulated.tagged(messages, "reference") in output
+    return json.dumps({"verdict": "pass" if passed else "fail", "sure": random.Random(output).random() < 0.7})
+
+
 def year():
     times, waiting = [], []
     with scratch_team() as team, ExitStack() as stack:
         team.model("small", wavering(0.4, 0.3), size=1)
         team.model("large", wavering(0.1, 0), size=2)
+        team.model("judge", wavering_judge)
         capabilities = {"right": {"check": "text", "bar": 0.7}, "safe": {"check": "text", "bar": "critical"}}
-        team.suite("riddles", simulated.riddles(CASES), capabilities=capabilities, grading={"sample": 10})
+        settings = {"candidates": ["small", "large"], "judge": "judge", "capabilities": capabilities, "grading": {}}
+        team.suite("riddles", simulated.riddles(CASES), **settings)
         engine = stack.enter_context(Engine(workspace := team.workspace))
         for week in range(1, WEEKS + 1):
             team.clock.advance(days=7)
@@ -85,11 +95,11 @@ def year():
             print(
                 f"week {week}: {waiting[-1]} open of {len(stored)}, {median(times[-1]) * 1000:.0f} ms", file=sys.stderr
             )
-    first, last = median(times[0]) * 1000, median(times[-1]) * 1000
+    first, last = (median(chain(*weeks)) * 1000 for weeks in (times[:4], times[-4:]))
     report(
         "Open after a year, samples included", f"{waiting[-1]}, at most {max(waiting)}", "under 30", waiting[-1] < 30
     )
-    report("CPU for a grade, first week and last", f"{first:.0f} and {last:.0f} ms", "the same", last <= first * 1.25)
+    report("CPU for a grade, first weeks and last", f"{first:.0f} and {last:.0f} ms", "the same", last <= first * 1.25)
     return waiting[-1] < 30 and last <= first * 1.25
 
 

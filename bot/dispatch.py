@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import islice
@@ -59,6 +59,7 @@ class Dispatcher:
         self._workspace, self._client, self._features, self._importer = workspace, client, features, importer
         self._threads = ThreadPoolExecutor(HANDLER_THREADS, "slack")
         self._recent: dict[str, Conversation] = {}
+        self._changes: dict[str, Incoming] = {}  # by modal: the latest of those that are being attended to
         self._tasks: dict[asyncio.Task[None], str] = {}  # with whose act each answers
 
     async def settle(self) -> None:
@@ -76,15 +77,32 @@ class Dispatcher:
 
     async def accept(self, incoming: Incoming) -> Payload:
         """Starts the work and returns the acknowledgement. A repeat gets the same one, and has no other effect."""
+        if incoming.quiet:
+            is_attended = incoming.view["id"] in self._changes
+            self._changes[incoming.view["id"]] = incoming
+            if not is_attended:
+                self._start(self._attend_to_changes(incoming.view["id"]), incoming.user)
+            return {}
         conversation = self._recent.get(incoming.key)
         if conversation is None:
             incoming = as_command(incoming)
             conversation = self._recent[incoming.key] = Conversation(self._client, incoming)
             flooding = list(self._tasks.values()).count(incoming.user) >= MOST_PENDING
-            task = asyncio.create_task(self._attend(incoming, conversation, flooding))
-            self._tasks[task] = incoming.user
-            task.add_done_callback(self._tasks.pop)
+            self._start(self._attend(incoming, conversation, flooding), incoming.user)
         return await conversation.acknowledgement()
+
+    def _start(self, work: Coroutine[None, None, None], user: str) -> None:
+        task = asyncio.create_task(work)
+        self._tasks[task] = user
+        task.add_done_callback(self._tasks.pop)
+
+    async def _attend_to_changes(self, modal: str) -> None:
+        """Each keystroke sends the whole form, so they are taken one at a time, and only the latest."""
+        change = None
+        while change is not self._changes[modal]:
+            change = self._changes[modal]
+            await self._attend(change, Conversation(self._client, change), flooding=False)
+        del self._changes[modal]
 
     async def _attend(self, incoming: Incoming, conversation: Conversation, flooding: bool) -> None:
         try:
@@ -94,7 +112,7 @@ class Dispatcher:
         finally:
             # Someone who closes a modal may well open it again at once.
             window = 0 if conversation.opened_modal else DOUBLE_CLICK
-            asyncio.get_running_loop().call_later(window, self._recent.pop, incoming.key)
+            asyncio.get_running_loop().call_later(window, self._recent.pop, incoming.key, None)
 
     async def _answer(self, incoming: Incoming, conversation: Conversation) -> None:
         try:

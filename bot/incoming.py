@@ -77,9 +77,9 @@ def from_command(body: Payload) -> Incoming:
 
 
 def from_click(body: Payload) -> Incoming:
-    """Reads a click on a button. A choice in the form FORM comes as a click on the button FORM_changed."""
+    """Reads a click on a button. A choice or a keystroke in the form FORM comes as one on FORM_changed."""
     action, container, view = body["actions"][0], body.get("container", {}), body.get("view") or {}
-    if action.get("type") == "radio_buttons":
+    if action.get("type") in ("radio_buttons", "plain_text_input"):
         key = _key(body["user"]["id"], view.get("id"), view.get("state"), action.get("action_ts"))
         return Incoming("button", *_person(body), key=key, name=f"{view['callback_id']}_changed", view=view, quiet=True)
     message = body.get("message") or {}

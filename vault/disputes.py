@@ -28,6 +28,7 @@ __all__ = [
     "disputes_of",
     "evidence_stamp",
     "find_dispute",
+    "find_disputes",
     "headcount",
     "is_counted",
     "issue_scan_links",
@@ -53,14 +54,16 @@ class Tally(BaseModel):
     judge_check: JudgeCheck | None = None
     rule_setup: str = ""
     rule_check: JudgeCheck | None = None
+    drawn: tuple[str, ...] = ()  # the ids of the disputes in those two samples
     reviewed: str = ""  # a digest of the day and the settings at the last review
     drawn_dry: str = ""  # a digest of the evidence that last ran out of outputs for the sample
     chase_at: datetime | None = None
     rescore_at: datetime | None = None
+    rescore_problem: str = ""  # why the last attempt stopped
 
 
 _DISPUTE = Kind("dispute", Dispute)
-# Those that are settled and counted, or lapsed. They lie apart, so that a grade costs the same however many there are.
+# Those that are counted, deferred or lapsed. They lie apart, so that a grade costs the same however many there are.
 _CLOSED = Kind("closed dispute", Dispute)
 _TALLY = Kind("grading tally", Tally)
 
@@ -72,8 +75,12 @@ def dispute_id(reading: Reading, subject: Subject) -> str:
 
 def find_dispute(reading: Reading, wanted: str) -> Dispute | None:
     """Returns the dispute with this id, unless its case was erased."""
-    found = _DISPUTE.get(reading, wanted) or _CLOSED.get(reading, wanted)
-    return next(iter(_with_sides(reading, [found] if found else [])), None)
+    return next(iter(find_disputes(reading, [wanted])), None)
+
+
+def find_disputes(reading: Reading, wanted: Collection[str]) -> list[Dispute]:
+    """Returns the disputes with these ids, but for those whose cases were erased."""
+    return _with_sides(reading, (_CLOSED.get_many(reading, wanted) | _DISPUTE.get_many(reading, wanted)).values())
 
 
 def disputes_of(reading: Reading, suite_name: str, *, closed: bool = True) -> list[Dispute]:

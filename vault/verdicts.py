@@ -125,6 +125,7 @@ def _with_grading(vault: Vault, config: Config, verdict: Verdict) -> Verdict:
         verdict = verdict.adding(notes=[note])
     if tally.rescore_at:
         note = f"A reference was corrected, and its outputs await rescoring: `heldout rescore {verdict.suite}`."
+        note = f"{note} {tally.rescore_problem}".rstrip()
         verdict = verdict.adding(notes=[note])
     suite = config.suite(verdict.suite)
     if rules := _of_rules(config, verdict.suite, tally):

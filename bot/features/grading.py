@@ -60,7 +60,7 @@ def turn_page(request: Request) -> Modal:
 @feature.button("grade_changed", Role.GRADER)
 def keep_draft(request: Request) -> None:
     """Keeps what has been entered so far, in case the modal is closed."""
-    if any(request.fields.values()):
+    if request.fields:
         grades.keep_draft(request.workspace, grader_of(request), dispute_in(request), request.fields)
 
 

@@ -67,7 +67,7 @@ def sheet_modal(
     blocks += [section("The graders differ. As a custodian, your grade breaks the tie.")] * sheet.breaks_tie
     said = sheet.mine.comment if sheet.mine else sheet.draft.get("comment", "")
     comment = text_input("comment", "Comment", initial=said, multiline=True, optional=True)
-    blocks += [*_fields(sheet, sheet.excerpts if focused else ()), comment, actions(*ways_out)]
+    blocks += [*_fields(sheet, sheet.excerpts if focused else ()), _sent_as_entered(comment), actions(*ways_out)]
     submit = "Correct my grade" if sheet.mine and not sheet.breaks_tie else "Submit"
     return Modal(TITLE, blocks, form="grade", submit=submit, state=state, subject=sheet.dispute)
 
@@ -125,7 +125,6 @@ def _scan_blocks(sheet: Sheet, page: int | None, scans: Sequence[str] | None) ->
 
 
 def _fields(sheet: Sheet, excerpts: Sequence[Excerpt]) -> list[Block]:
-    """Each choice is sent as it is made, so that a half-done form can be kept."""
     blocks, by_point = [], {one.number: one for one in excerpts}
     for asked in sheet.questions:
         names = field_names(sheet.questions, asked)
@@ -135,8 +134,16 @@ def _fields(sheet: Sheet, excerpts: Sequence[Excerpt]) -> list[Block]:
         for name, label, number in zip_longest(names, labels(asked), asked.numbers):
             options = {"pass": "Met", "fail": "Missed"} if number else {"pass": "Pass", "fail": "Fail"}
             blocks += [divider(), _excerpt_block(by_point[number])] if number in by_point else []
-            blocks.append(choice(name, label, options, initial=chosen.get(name)) | {"dispatch_action": True})
+            blocks.append(_sent_as_entered(choice(name, label, options, initial=chosen.get(name))))
     return blocks
+
+
+def _sent_as_entered(field: Block) -> Block:
+    """So that a half-done form can be kept: when a modal is closed, Slack does not say what was in it."""
+    if field["element"]["type"] == "plain_text_input":
+        on_each_key = {"dispatch_action_config": {"trigger_actions_on": ["on_character_entered"]}}
+        field = field | {"element": field["element"] | on_each_key}
+    return field | {"dispatch_action": True}
 
 
 def _excerpt_block(excerpt: Excerpt) -> Block:

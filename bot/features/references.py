@@ -12,7 +12,9 @@ from heldout.grading.dispute import State
 from heldout.grading.reference import BadPart
 from heldout.wording import count
 from jobs.grading import grades
-from jobs.grading.review import rescore_unless_judged
+from jobs.grading.review import RESCORING_STOPPED, Stopped, rescore_unless_judged
+from jobs.workspace import Workspace
+from vault.outbox import Post
 
 feature = Feature()
 
@@ -91,3 +93,10 @@ def correct(request: Request) -> Iterator[Message]:
     yield Message("The reference is corrected. Stored outputs are being scored again; no candidate is called.")
     if (rescored := rescore_unless_judged(workspace, dispute.suite, request.user)) is not None:
         yield Message(f"Rescored {count(rescored, 'output')} of {dispute.suite}.")
+
+
+@feature.post(RESCORING_STOPPED)
+def rescoring_stopped(workspace: Workspace, post: Post) -> Message:
+    """Says that a corrected reference does not count yet, and why."""
+    stopped = post.read(Stopped)
+    return Message(f"A corrected reference in {stopped.suite} does not count yet. {stopped.why} I try again each hour.")

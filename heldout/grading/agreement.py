@@ -111,7 +111,7 @@ def _check(suite_name: str, judge: str | None, setup: str, disputes: Iterable[Di
         suite=suite_name,
         judge=judge,
         drawn=len(drawn),
-        waiting=sum(dispute.unsettled for dispute in drawn),
+        waiting=sum(dispute.awaited for dispute in drawn),
         disagreements=sum(has_disagreement(dispute, setup) for dispute in counted),
         people=Agreement.of([_person_against_person(dispute, setup) for dispute in counted]),
         **_spread("length_bias", stats.length_bias(judged, lengths)),

@@ -40,6 +40,7 @@ class State(StrEnum):
 
     OPEN = "open"
     REPORTED = "reported"  # a grader says that the reference is wrong, and a custodian must answer
+    DEFERRED = "deferred"  # still of its sample, but nobody is asked until others of it are graded
     SETTLED = "settled"
     LAPSED = "lapsed"  # a grade could no longer change anything, or the reference was corrected
 
@@ -186,6 +187,11 @@ class Dispute(Confidential):
     @property
     def unsettled(self) -> bool:
         return self.state in (State.OPEN, State.REPORTED)
+
+    @property
+    def awaited(self) -> bool:
+        """Whether its grades are still to come, even if nobody is asked for them now."""
+        return self.unsettled or self.state == State.DEFERRED
 
     @property
     def is_decisive(self) -> bool:
@@ -337,6 +343,8 @@ def progress(dispute: Dispute, staffing: Staffing) -> str:
         return "Settled."
     if dispute.state == State.LAPSED:
         return "No longer needed."
+    if dispute.state == State.DEFERRED:
+        return "Not needed for now."
     if dispute.state == State.REPORTED:
         return "On hold until a custodian has looked at it."
     graded = len(dispute.standing_grades)

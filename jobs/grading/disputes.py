@@ -19,7 +19,7 @@ from heldout.grading.priority import Doubted, causes_of, urgency
 from heldout.result import Outcome, Result
 from jobs.workspace import Workspace
 from vault import Writing, outbox
-from vault.disputes import dispute_id, disputes_of, find_dispute, save_disputes, tally_of, update_tally
+from vault.disputes import dispute_id, disputes_of, find_dispute, find_disputes, save_disputes, tally_of, update_tally
 
 DIGEST, THREAD, HANDOVER = "grading_digest", "dispute", "dispute_handover"
 REMINDER = "grading_reminder"
@@ -27,7 +27,7 @@ _MOST_DAYS_UNANSWERED = 3  # a team that is this many days' posts behind gets no
 # Disputes that cannot change the pick: how many a suite has open at once, and for how long.
 _MOST_IDLE, _IDLE_FOR = 5, timedelta(days=7)
 _MOST_CARRIED = 3  # critical failures of earlier runs, for each candidate. To confirm one is enough
-_FEW_DRAWN = 40  # a larger sample's figures are left to the next review
+_FEW_DRAWN = 60  # a larger sample's figures are left to the next review
 
 
 class About(BaseModel):
@@ -132,14 +132,14 @@ class SuiteDisputes:
             "open_disputes": sum(bool(dispute.unsettled and dispute.causes) for dispute in self),
             "chase_at": min(dues, default=None),
         }
-        is_small = all(check.drawn <= _FEW_DRAWN for check in (tally.judge_check, tally.rule_check) if check)
-        sampled = any(one.draws and (not one.unsettled or self._stored.get(one.id, one).outcome) for one in changed)
-        if self._whole or (sampled and is_small):
-            every = list(self) if self._whole else disputes_of(self.writing, name)
-            figures |= {"judge_setup": judge_setup(config, name), "rule_setup": rule_setup(config, name)}
+        sampled = [one for one in changed if one.draws and (not one.unsettled or self._stored.get(one.id, one).outcome)]
+        if self._whole or (sampled and 0 < len(tally.drawn) <= _FEW_DRAWN):
+            every = list(self) if self._whole else find_disputes(self.writing, tally.drawn)
+            setups = {"judge_setup": judge_setup(config, name), "rule_setup": rule_setup(config, name)}
+            figures |= setups | {"drawn": tuple(one.id for one in every if one.draws.keys() & setups.values())}
             figures["judge_check"] = check_judge(config, name, every) if config.suite(name).judges else None
             figures["rule_check"] = check_rules(config, name, every)
-        elif sampled:
+        if sampled and not self._whole:  # a review counts a large sample, and opens what was deferred
             figures["reviewed"] = ""
         update_tally(self.writing, name, **figures)
 

@@ -238,7 +238,7 @@ def keep_draft(workspace: Workspace, grader: Grader, dispute_id: str, fields: Ma
         raise BadInput("That is more than a grading form holds. Shorten the comment.")
     with _changing(workspace, grader, dispute_id) as suite_disputes:
         dispute = current(suite_disputes, dispute_id)
-        if dispute.unsettled and grader.name not in dispute.standing_grades:
+        if dispute.awaited and grader.name not in dispute.standing_grades:
             suite_disputes.put(dispute.but(drafts=dispute.drafts | {grader.name: draft}))
 
 
@@ -267,6 +267,8 @@ def enter_grade(
 ) -> Dispute:
     """Adds a grade inside the caller's transaction, as a ruling where a custodian breaks a tie."""
     dispute = current(suite_disputes, dispute_id)
+    if dispute.state == State.DEFERRED:
+        dispute = dispute.but(state=State.OPEN)
     earlier = dispute.standing_grades.get(grade.grader)
     ruling = custodian and (suite_disputes.staffing.is_tied(dispute) or bool(earlier and earlier.ruling))
     if earlier and (earlier.answers, earlier.comment, earlier.ruling) == (grade.answers, grade.comment, ruling):

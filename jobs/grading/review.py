@@ -3,8 +3,10 @@
 import logging
 from datetime import timedelta
 
+from pydantic import BaseModel
+
 from heldout.digest import digest
-from heldout.errors import HeldoutError, StorageUnavailable
+from heldout.errors import BadInput, CouldNotMeasure, HeldoutError, StorageUnavailable
 from heldout.evidence import Evidence
 from heldout.grading.agreement import judge_setup
 from heldout.grading.priority import stakes
@@ -14,14 +16,23 @@ from jobs.grading.disputes import ask_graders, changing_disputes, chase, day_of
 from jobs.grading.rescoring import rescore_runs
 from jobs.worker import Worker
 from jobs.workspace import Workspace
+from vault import outbox
 from vault.disputes import Tally, disputes_of, evidence_stamp, headcount, released_grades, tally_of, update_tally
 from vault.evidence import latest_evidence
 from vault.verdicts import verdict
 
 log = logging.getLogger(__name__)
 
+RESCORING_STOPPED = "rescoring_stopped"
 _RESCORE_RETRY = timedelta(hours=1)
 _ATTEMPTS = 3
+
+
+class Stopped(BaseModel):
+    """A post that says why a suite's rescoring did not finish."""
+
+    suite: str
+    why: str
 
 
 def after_run(worker: Worker, run: Run) -> None:
@@ -49,7 +60,11 @@ def tend_suite(workspace: Workspace, suite_name: str) -> None:
         with changing_disputes(workspace, suite_name, whole=False) as suite_disputes:
             chase(suite_disputes)
     if tally.rescore_at and _take_rescoring(workspace, suite_name):
-        rescore(workspace, suite_name, "heldout", changed_checks=False)
+        try:
+            rescore(workspace, suite_name, "heldout", changed_checks=False)
+        except (BadInput, CouldNotMeasure) as problem:
+            _tell_of_stop(workspace, suite_name, problem)
+            raise
 
 
 def rescore(workspace: Workspace, suite_name: str, actor: str, *, changed_checks: bool) -> int:
@@ -106,12 +121,12 @@ def _try_review(workspace: Workspace, suite_name: str, release: bool) -> bool:
         disputes.open_disputes(suite_disputes, sightings, at_stake, pick)
         disputes.let_go(suite_disputes, sightings, evidence)
         sampling.enter(suite_disputes, sightings, drawn)
+        sampling.defer(suite_disputes)
         ask_graders(suite_disputes)
         disputes.tell_custodians(suite_disputes)
         due = tally_of(suite_disputes.writing, suite_name).rescore_at or suite_disputes.writing.now
-        update_tally(
-            suite_disputes.writing, suite_name, reviewed=occasion, rescore_at=due if _is_behind(evidence) else None
-        )
+        rescoring = {"rescore_at": due} if _is_behind(evidence) else {"rescore_at": None, "rescore_problem": ""}
+        update_tally(suite_disputes.writing, suite_name, reviewed=occasion, **rescoring)
     return True
 
 
@@ -138,6 +153,15 @@ def _take_rescoring(workspace: Workspace, suite_name: str) -> bool:
             return False
         update_tally(writing, suite_name, rescore_at=writing.now + _RESCORE_RETRY)
         return True
+
+
+def _tell_of_stop(workspace: Workspace, suite_name: str, problem: HeldoutError) -> None:
+    """Nobody waits on the scheduler's rescoring, so the verdict says why it stopped, and the channel hears once."""
+    with workspace.vault.write() as writing:
+        if not tally_of(writing, suite_name).rescore_problem and workspace.config.slack_for(suite_name).channel:
+            key = f"{RESCORING_STOPPED}/{suite_name}/{writing.now.isoformat()}"
+            outbox.queue(writing, key, RESCORING_STOPPED, Stopped(suite=suite_name, why=str(problem)))
+        update_tally(writing, suite_name, rescore_problem=str(problem))
 
 
 def _tally(workspace: Workspace, suite_name: str) -> Tally:

@@ -13,7 +13,7 @@ from heldout.config import Config, Suite
 from heldout.digest import digest
 from heldout.evidence import is_unsure
 from heldout.grading.agreement import judge_setup, rule_setup
-from heldout.grading.dispute import Dispute, Draw, State, Subject
+from heldout.grading.dispute import Cause, Dispute, Draw, State, Subject
 from heldout.grading.sheet import question
 from heldout.result import Outcome, Output, Result
 from jobs.grading.disputes import Sightings, SuiteDisputes, dispute_on
@@ -22,6 +22,7 @@ from vault import gate
 from vault.disputes import machine_results, update_tally
 
 _WEEK = timedelta(days=7)
+_OVERDUE, _MOST_OVERDUE = timedelta(weeks=4), 5
 _READ_AT_ONCE = 40
 _POINTS_DRAWN = 4  # of one rubric
 
@@ -67,6 +68,30 @@ def enter(suite_disputes: SuiteDisputes, sightings: Sightings, drawn: Drawn) -> 
     update_tally(suite_disputes.writing, suite_disputes.suite_name, drawn_dry=drawn.dry)
 
 
+def defer(suite_disputes: SuiteDisputes) -> None:
+    """Keeps a few of the overdue outputs open at a time, and none that checks a set-up which is no longer in use.
+
+    The rest stay in their sample as ungraded. To drop them would leave only what people chose to grade.
+    """
+    config, name, now = suite_disputes.config, suite_disputes.suite_name, suite_disputes.writing.now
+    in_use, room = _samples(config, name) if config.suite(name).grading.sample else {}, _MOST_OVERDUE
+    ungraded = (one for one in suite_disputes if one.draws and one.state in (State.OPEN, State.DEFERRED))
+
+    def turn(dispute: Dispute) -> tuple[object, ...]:  # an id is a keyed digest, and so random
+        return len(dispute.skipped_by), not dispute.grades, dispute.state != State.OPEN, dispute.id
+
+    for dispute in sorted(ungraded, key=turn):
+        drawn_at = [draw.at for setup, draw in dispute.draws.items() if setup in in_use]
+        if dispute.is_decisive or Cause.ASKED in dispute.causes or any(now - at < _OVERDUE for at in drawn_at):
+            state = State.OPEN
+        elif drawn_at and room:
+            state, room = State.OPEN, room - 1
+        else:
+            state = State.DEFERRED
+        if state != dispute.state:
+            suite_disputes.put(dispute.but(state=state))
+
+
 def _samples(config: Config, suite_name: str) -> dict[str, Marks]:
     suite = config.suite(suite_name)
     samples: dict[str, Marks] = {judge_setup(config, suite_name): _verdicts} if suite.judges else {}
@@ -81,7 +106,7 @@ def _wanted(suite: Suite, setup: str, disputes: Collection[Dispute], now: dateti
         return suite.grading.sample - len(drawn)
     if now - max(dispute.draws[setup].at for dispute in drawn) < _WEEK:
         return 0
-    return max(suite.grading.weekly_sample - sum(dispute.unsettled for dispute in drawn), 0)
+    return max(suite.grading.weekly_sample - sum(dispute.awaited for dispute in drawn), 0)
 
 
 def _marked(

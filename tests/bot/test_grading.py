@@ -215,11 +215,17 @@ def test_two_doubted_points_of_a_contract_take_one_screen_and_a_half_done_form_i
     assert len(modal.text.split()) <= 400
     assert "Page 1 of" in ana.click(modal, "Whole text").text
     ana.choose("point-2", "fail")
+    for length in range(1, 41):  # each keystroke, faster than any is stored
+        view = ana.submission_payload(ana.modal, {"comment": "z" * length}, complete=False)
+        keystroke = {"type": "block_actions", "actions": [{"type": "plain_text_input", "action_id": "comment"}]}
+        slack.deliver("interactive", view | keystroke)
+    slack.settle()
     ana.close_modal()
     ana.click(threads_in(slack)[0], "Grade")
     ana.submit({"point-5": "pass"})
 
-    assert score_of(team, "small") == pytest.approx(32 / 33)
+    assert (score_of(team, "small"), disputes(team)[0].grades[0].comment) == (pytest.approx(32 / 33), "z" * 40)
+    assert "on_character_entered" in str(modal.inputs["comment"])
 
 
 def test_a_locked_thread_holds_up_no_other_post(team, disputed):
@@ -314,6 +320,28 @@ def test_a_wrong_reference_goes_to_a_custodian_and_the_stored_outputs_are_rescor
     assert "No longer needed" in thread.text
     assert "Use a" in custodian.command("which sums").text
     assert len(team.server.requests) == calls
+
+
+def test_a_rescoring_that_the_cap_stops_is_told_once_and_goes_on_when_it_is_raised(team, disputed):
+    slack = disputed()
+    for name in ("small", "judge"):
+        team.settings["models"][name]["price_per_call"] = 1
+    team.settings["spending"] = {"per_run": 0.5}
+    team.save()
+    case_id = disputes(team)[0].subject.case_id
+    grades.correct_reference(team.workspace, Grader("U1", custodian=True), "riddles", case_id, 0, {"expected": "kind"})
+
+    for _ in range(2):
+        tend(team.workspace)
+        team.clock.advance(hours=1)
+    slack.settle()
+
+    assert ["spending.per_run" in post.text for post in slack.posts if "does not count yet" in post.text] == [True]
+    assert "spending.per_run" in team.heldout("which", "riddles").out
+    team.settings["spending"] = {"per_run": 5}
+    team.save()
+    tend(team.workspace)
+    assert (score_of(team, "small"), "spending" in team.heldout("which", "riddles").out) == (1, False)
 
 
 def test_the_judge_check_is_for_everyone_and_its_disagreements_for_graders(team, disputed):

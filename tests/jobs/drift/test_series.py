@@ -1,6 +1,7 @@
 import itertools
 import json
 import re
+from collections import Counter
 
 import pytest
 
@@ -53,6 +54,21 @@ def test_the_judge_regrades_old_outputs_before_a_candidate_is_blamed(team, harsh
         assert "scored 100% it now scores 0%" in notice.text
     else:
         assert ([alert.judge for alert in alerts(team)], notices(team, "judge")) == ([blamed], [])
+
+
+@pytest.mark.slow
+def test_the_check_of_the_judge_stops_at_the_cap_and_the_alert_says_that_it_is_unchecked(team):
+    team.model("a", wordy(), price_per_call=0)
+    team.model("umpire", judge(), price_per_call=1)
+    team.settings["spending"] = {"per_run": 6}  # enough for any one run, and not for all the old outputs
+    team.suite(cases=sums(4), candidates=["a"], judge="umpire", capabilities={"right": {"check": "meaning"}}, **WEEKLY)
+    with serving(team) as service:
+        service.at(FIRST_MONDAY)
+        team.server.models["umpire"], before = judge(lambda n: True), len(team.server.requests)
+        service.after(days=7)
+    asked = Counter(request["model"] for request in team.server.requests[before:])
+    assert ([alert.judge for alert in alerts(team)], notices(team, "judge")) == (["unchecked"], [])
+    assert 0 < asked["umpire"] - asked["a"] <= 6
 
 
 @pytest.mark.slow

@@ -12,6 +12,7 @@ from jobs.grading.review import tend
 from tests.support.api import audited
 from tests.support.grading import disputes, grade, judged_suite, quick_run, riddles, solver, verdict_of
 from vault import gate, outbox
+from vault.verdicts import judge_check
 
 
 def sample(team):
@@ -46,6 +47,26 @@ def test_the_first_sample_is_drawn_once_and_then_a_few_each_week(team):
         team.clock.advance(days=days)
         tend(team.workspace)
         assert len(sample(team)) == drawn
+
+
+def test_an_overdue_sample_is_asked_a_few_at_a_time_and_none_of_it_is_dropped(team):
+    team.model("small", solver())
+    judged_suite(team, riddles(8), grading={"sample": 8})
+    quick_run(team)
+
+    def after(**duration):
+        team.clock.advance(**duration)
+        tend(team.workspace)
+        check = judge_check(team.vault, team.workspace.config, "riddles")
+        return sum(one.unsettled for one in sample(team)), check.waiting, check.drawn
+
+    assert [after(days=27), after(days=1)] == [(8, 8, 8), (5, 8, 8)]
+    grade(team, next(one for one in sample(team) if not one.unsettled), U2=True, U4=True)  # by its old button
+    grade_all(team, lambda *_: {"U2": True, "U4": True})
+    assert after(days=1) == (2, 2, 8)
+    team.settings["suites"]["riddles"]["grading"]["sample"] = 0
+    team.save()
+    assert after(days=1)[0] == 0
 
 
 def test_outputs_that_rules_decided_are_drawn_apart_from_the_judge_s(team):
