@@ -25,8 +25,9 @@ from heldout.sealed import Confidential
 from heldout.wording import listed
 
 _RIGHT_TO_LEFT = regex.compile(r"[\p{Arabic}\p{Hebrew}]")
+_FIGURE = regex.compile(r"\d")
 _DRAWN_AT = 64  # pixels; the lettering is then scaled to its box
-_FILL = 0.72  # of the box's height
+_FILL = 0.66  # of the box's height
 _MOST_OVERLAP = 0.4  # neighbouring lines share their margins, where nothing is written
 
 
@@ -50,6 +51,10 @@ def _write(image: Image.Image, area: Area, text: str, ink: str) -> None:
     font = ImageFont.truetype(_font_file(), _DRAWN_AT)
     lettering = Image.new("L", (int(font.getlength(text)) + _DRAWN_AT // 4, sum(font.getmetrics())))
     ImageDraw.Draw(lettering).text((_DRAWN_AT // 8, 0), text, fill=255, font=font)
+    # Digits and capitals use little of a line's height, and would come out too small to read.
+    _, top, _, bottom = lettering.getbbox() or (0, 0, 0, 0)
+    spare = max(0, _DRAWN_AT * 2 // 3 - (bottom - top)) // 2
+    lettering = lettering.crop((0, top - spare - 2, lettering.width, bottom + spare + 2))
     width, height = area.right - area.left, area.bottom - area.top
     tall = max(1, round(height * _FILL))
     wide = max(1, min(width, round(lettering.width * tall / lettering.height)))
@@ -223,15 +228,18 @@ class Scans:
             if it.case == page.case
             for text in (it.text.outside([box.area for box in on_page]), *written)
         ]
-        black = [str(place) for place, box in numbered if not _key(box)]
-        unread = []
+        # OCR reads little handwriting, so it cannot say what is under a black box, nor under figures that it misread.
+        unsure = [
+            (place, box) for place, box in numbered if not _key(box) or (not box.answer and self._is_own(number, box))
+        ]
         for answer in answers.not_in(covered.outcomes[page.case], visible):
+            has_figures = key(fold(answer)).isdecimal()
             if hiding := [place for place, box in numbered if present([answer], [page.text.under(box.area)])[0]]:
                 yield f"Box {hiding[0]} hides the expected “{answer}”, and no model could read it elsewhere."
-            else:
-                unread.append(f"“{answer}”")
-        if black and unread:  # OCR reads little handwriting, so it cannot say what is under them
-            yield f"OCR did not find the expected {listed(unread)}. Is it under box {listed(black, 'or')}?"
+            elif over := [
+                str(it) for it, box in unsure if not _key(box) or (has_figures and _FIGURE.search(box.reads))
+            ]:
+                yield f"OCR did not find the expected “{answer}”. Is it under box {listed(over, 'or')}?"
 
     def burnt(self, number: int, boxes: Sequence[Box], written: Sequence[str]) -> Picture:
         """One page with these boxes burnt in."""

@@ -119,6 +119,7 @@ def test_a_corrected_line_of_an_address_is_written_as_the_answer_has_it():
         ("48.20", [Box(area=NAME)], "Box 1 hides the expected “48.20”"),
         ("48.20", [Box(area=NAME, reads="Quillfeather")], "Box 1 hides the expected “48.20”"),
         ("", [Box(area=NAME)], "OCR did not find the expected “48.20”. Is it under box 1?"),
+        ("9B.1", [Box(area=NAME, reads="9B.1")], "OCR did not find the expected “48.20”"),
         ("", [Box(area=NAME, reads="Quill"), Box(area=Area(90, 30, 300, 80), reads="Zab")], "Boxes 1 and 2 overlap"),
         ("48.20", [Box(area=NAME, reads="48.20", answer="keep"), Box(area=Area(20, 80, 620, 150))], ""),
     ],

@@ -114,8 +114,8 @@ class _Session:
             warn(f"The saved work on {count(self._work.unreadable, 'page')} cannot be read, so it starts afresh.")
         if host not in (_LOOPBACK, "localhost"):
             warn(
-                f"The page shows originals, unencrypted, to anyone on {host} who has its address. Publish or forward "
-                "its port to your own 127.0.0.1 alone. If that changes the port, change it in the address too."
+                f"The page shows originals, unencrypted, on {host}. Publish or forward its port to your own 127.0.0.1 "
+                "alone. If that changes the port, change it in the address too."
             )
 
     async def _file(self, request: web.Request) -> web.Response:
