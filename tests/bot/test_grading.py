@@ -90,6 +90,18 @@ def test_a_dispute_runs_from_its_thread_through_a_tie_to_a_changed_pick(team, di
     assert "Use small" in developer.command("which model for riddles?").text
 
 
+def test_a_suite_with_its_own_graders_is_closed_to_the_others(team, disputed):
+    slack = disputed(graders=["U7", "U8"])
+    (thread,) = threads_in(slack)
+    assert sorted(slack.api.pinged) == ["U7", "U8"]
+    assert "Solve riddle" not in slack.person("U2").click(thread, "Grade").text
+    assert "Solve riddle" not in slack.person("U2").command("grade").text
+    for own in people(slack, "U7", "U8"):
+        assert "Solve riddle 0." in own.click(thread, "Grade").text
+        own.submit(verdict="pass")
+    assert "Settled" in thread.text
+
+
 def test_opening_a_sealed_case_is_audited_and_is_an_exposure(team, disputed):
     slack = disputed()
     slack.person("U2").click(threads_in(slack)[0], "Grade")

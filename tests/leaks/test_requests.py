@@ -7,12 +7,15 @@ import json
 from aiohttp import web
 
 from heldout.case import Case, Message
+from heldout.drift.summaries import Alert
+from heldout.run import Setup
 from heldout.tools import Tool, ToolCall
-from jobs.drift.alerts import announcing
+from jobs.drift.alerts import announcing, close_alert
 from jobs.webhook import deliver_events
 from tests.support import providers
 from tests.support.leaks import MARKER
 from vault import outbox
+from vault.drift import Series
 
 
 def test_tools_headers_a_scorer_and_the_webhook_leak_nothing(watch, gateway, monkeypatch):
@@ -90,3 +93,25 @@ def test_the_webhook_follows_no_redirect_and_is_sent_each_event_until_it_takes_i
     assert (second.path, second.body["type"], second.body["data"]["suite"]) == ("/hook", "pick.changed", "sums")
     assert first.headers["webhook-id"] == second.headers["webhook-id"]
     assert outbox.backlog(team.vault).waiting == 2  # Slack is still owed both
+
+
+def test_the_webhook_hears_once_of_an_alert_and_once_of_its_recovery(team, gateway, monkeypatch):
+    monkeypatch.setenv("HOOK", "shhh")
+    team.settings["webhook"] = {"url": f"{gateway.url}/hook", "secret_env": "HOOK"}
+    team.model("a", None)
+    team.suite()
+    gateway.reply, now, config = lambda got: {}, team.workspace.now(), team.workspace.config
+    fall = {"capability": "right", "before": 0.9, "after": 0.5, "cases": 50, "chance": 1e-4, "missed_bars": {}}
+    alert = Alert(id="a1", suite="sums", candidate="a", since=now, raised_at=now, **fall)
+    with team.vault.write() as writing, announcing(writing, "sums") as announcer:
+        announcer.alert(alert)
+    deliver_events(team.workspace)
+    with team.vault.write() as writing, announcing(writing, "sums") as announcer:
+        series = Series(setup=Setup.of("a", config.suite("sums"), config), alert=alert)
+        close_alert(announcer, series, "recovered", "a has recovered.")
+    for _ in range(2):
+        deliver_events(team.workspace)
+
+    raised, recovered = (got.body for got in gateway.received)
+    assert (raised["type"], raised["data"]["after"], raised["data"]["closed"]) == ("alert.raised", 0.5, None)
+    assert (recovered["type"], recovered["data"]["alert"]) == ("alert.recovered", raised["data"]["id"])
