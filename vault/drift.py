@@ -156,11 +156,15 @@ def save_series(writing: Writing, suite: str, candidate: str, series: Series) ->
 
 
 def read_monitor(reading: Reading, candidate: str, series: Series, cases: Mapping[str, CaseFacts]) -> Monitor:
-    """Puts a series' monitor together from each case's record. A case that was edited comes back with no past."""
+    """Puts a series' monitor together from each case's record.
+
+    A case that was edited comes back with no past, and one drawn for its thumbs-down is not watched.
+    """
     monitor = Monitor(series.enrolled, series.rechecking, dict(series.fallen), series.only_changed, series.suspects)
     monitor.recent, monitor.rechecks = [{} for _ in range(series.recent)], [{} for _ in range(series.rechecks)]
     parts = monitor.parts if series.enrolled or series.fallen else {}
-    for track in _TRACK.get_many(reading, [f"{case}/{candidate}" for case in cases]).values():
+    watched = [f"{case.id}/{candidate}" for case in cases.values() if not case.aside]
+    for track in _TRACK.get_many(reading, watched).values():
         for part in parts.keys() & track.scores.keys() if track.revision == cases[track.case_id].revision else ():
             for measure, packed in track.scores[part].items():
                 parts[part].setdefault(measure, {})[track.case_id] = tuple(byte / PARTS for byte in packed)

@@ -87,11 +87,11 @@ def _follow_pass(worker: "Worker", run: Run) -> None:
 
 
 def _observations(workspace: Workspace, run: Run) -> list[Observation]:
-    matters = {case.id: case.matter for case in case_facts(workspace.vault, run.suite).values()}
+    facts = case_facts(workspace.vault, run.suite)
     with workspace.vault.read() as reading:
         results, lengths = answers_in(reading, run.id), usual_lengths(reading, run)
     return [
-        Observation(workspace.config, run, name, results[name], matters, usual_lengths=lengths.get(name, {}))
+        Observation(workspace.config, run, name, results[name], facts, usual_lengths=lengths.get(name, {}))
         for name in run.in_question
     ]
 

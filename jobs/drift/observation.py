@@ -67,7 +67,7 @@ class Observation:
     run: Run
     candidate: str
     results: list[Result]
-    matters: Mapping[str, str]  # by case
+    facts: Mapping[str, CaseFacts]  # by case
     # For a last recheck, fetched beforehand because they cannot be had inside a transaction:
     verdict: Verdict | None = None
     regraded: Regraded | None = None
@@ -107,7 +107,7 @@ class Observation:
         return {one.id for one in unsure if is_wordier(one, usual[one.case_id])}
 
     def scores(self, cases: Mapping[str, CaseFacts]) -> Scores:
-        """What the monitor goes by, for the cases that have been neither erased nor edited since.
+        """What the monitor goes by, for the cases that count in a total and are neither erased nor edited since.
 
         An unsure mark is no pass, or a model whose answers turned into wrong words would never be caught.
         It is missing data where the answer grew wordier, or where it was the judge's to settle.
@@ -119,17 +119,13 @@ class Observation:
             missing = (title for title in unsure_in(result) if title in judged or result.id in self.wordier)
             return result.scores | dict.fromkeys(missing)
 
-        kept = ((one.case_id, marks(one)) for one in self.results if stands(one, cases))
+        kept = ((one.case_id, marks(one)) for one in _in_totals(self.results, cases) if stands(one, cases))
         return scores_of(kept, self.run.definition.capabilities)
 
-    def scores_with_unsure_as(self, score: float | None, cases: Mapping[str, CaseFacts] | None = None) -> Scores:
-        """The scores with every unsure mark set to this one."""
-        kept = (one for one in self.results if cases is None or stands(one, cases))
-        return scores_of(((one.case_id, with_unsure_as(one, score)) for one in kept), self.run.definition.capabilities)
-
     def failed_critical(self, cases: Mapping[str, CaseFacts]) -> dict[str, bool]:
-        """By critical capability, whether any answer is known to have failed it."""
-        settled = self.scores_with_unsure_as(None, cases)
+        """By critical capability, whether any answer is known to have failed it, on a thumbs-down case or another."""
+        kept = ((one.case_id, with_unsure_as(one, None)) for one in self.results if stands(one, cases))
+        settled = scores_of(kept, self.run.definition.capabilities)
         return {
             title: any(min(repeats) < 1 - ROUNDING for repeats in settled[title].values())
             for title, capability in self.run.definition.capabilities.items()
@@ -140,8 +136,9 @@ class Observation:
         """Its point in the history, or None if it measured nothing."""
         if self.problem:
             return None
-        settled = scores_of(((one.case_id, one.scores) for one in self.results), self.run.definition.capabilities)
-        at_best = self.scores_with_unsure_as(1)
+        titles = self.run.definition.capabilities
+        settled = scores_of(((one.case_id, one.scores) for one in self._counted), titles)
+        at_best = scores_of(((one.case_id, with_unsure_as(one, 1)) for one in self._counted), titles)
         levels = {name: self._level(name, by_case, at_best[name]) for name, by_case in settled.items() if by_case}
         return Point(
             run=self.run.id,
@@ -152,12 +149,16 @@ class Observation:
             series=series_id(self.setup),
             overall=levels.pop(OVERALL, None),
             capabilities=levels,
-            unsure_answers=sum(bool(unsure_in(one)) for one in self.results),
+            unsure_answers=sum(bool(unsure_in(one)) for one in self._counted),
         )
+
+    @cached_property
+    def _counted(self) -> list[Result]:
+        return _in_totals(self.results, self.facts)
 
     def _level(self, measure: str, settled: _ByCase, at_best: _ByCase) -> Level:
         least, most = self._sample(settled), self._sample(at_best)
-        unsure = (titles for one in self.results if (titles := unsure_in(one)))
+        unsure = (titles for one in self._counted if (titles := unsure_in(one)))
         return Level(
             score=least.mean,
             low=least.interval()[0],
@@ -168,7 +169,13 @@ class Observation:
         )
 
     def _sample(self, by_case: _ByCase) -> Sample:
-        return Sample(list(map(fmean, by_case.values())), [self.matters.get(case, case) for case in by_case])
+        matters = [self.facts[case].matter if case in self.facts else case for case in by_case]
+        return Sample(list(map(fmean, by_case.values())), matters)
+
+
+def _in_totals(results: list[Result], cases: Mapping[str, CaseFacts]) -> list[Result]:
+    """Leaves out cases drawn for their thumbs-down, as a verdict does. They are no fair sample of the work."""
+    return [one for one in results if not (one.case_id in cases and cases[one.case_id].aside)]
 
 
 def stands(result: Result, cases: Mapping[str, CaseFacts]) -> bool:
@@ -232,7 +239,7 @@ def regrade_if_needed(worker: "Worker", seen: Observation) -> Regraded | None:
     stored = [
         result
         for run_id in series.reference_runs
-        for result in results_of(vault, run_id)
+        for result in _in_totals(list(results_of(vault, run_id)), cases)
         if result.candidate == name and not result.is_variant and result.outcome != Outcome.FAILED
         if stands(result, cases) and not unsure_in(result)  # no judge has seen an unsure one
     ]

@@ -61,9 +61,9 @@ def redraw_points(writing: Writing, config: Config, run: Run) -> None:
     """Brings the history's points for a run into line with its stored scores."""
     points = [point for name in run.setups if (point := point_of(writing, run.id, name))]
     results = answers_in(writing, run.id)
-    matters = {case.id: case.matter for case in active_cases(writing, run.suite)}
+    facts = _cases(writing, run.suite)
     for old in points:
-        if new := Observation(config, run, old.candidate, results[old.candidate], matters).point(old.kind):
+        if new := Observation(config, run, old.candidate, results[old.candidate], facts).point(old.kind):
             record_point(writing, run.suite, new, replace=True)
 
 

@@ -3,11 +3,13 @@
 import json
 
 from heldout.case import Case, Logged, Side
+from jobs.drift.monitor import begin_monitoring
 from tests.support.grading import verdict_of
 from tests.support.leaks import MARKER
 from tests.support.team import adder, sums
 from vault import proposals, tries
 from vault.cases import case_facts
+from vault.drift import history, read_monitor, read_series
 
 PLAINLY = ("--yes", "--no-anonymise", "--json")
 
@@ -68,6 +70,14 @@ def test_thumbs_down_cases_are_a_slice_and_no_part_of_the_total(team):
     total, (aside,) = found.candidate("mid").capabilities["right"], found.slices
     assert (total.score, total.cases) == (1, 6)
     assert (aside.name, aside.cases, aside.scores["mid"]["right"].score) == ("thumbs-down", 5, 0)
+    (point,) = history(team.vault, team.workspace.config, "sums").points
+    assert (point.capabilities["right"].score, point.capabilities["right"].cases) == (1, 6)
+
+    begin_monitoring(team.workspace, "sums")
+    cases = case_facts(team.vault, "sums")
+    with team.vault.read() as reading:
+        monitor = read_monitor(reading, "mid", read_series(reading, "sums", ("mid",))["mid"], cases)
+    assert [cases[case].aside for case in monitor.baseline["right"]] == [False] * 6
 
 
 def test_a_developer_is_never_shown_a_sealed_proposal(team, monkeypatch):
