@@ -174,6 +174,7 @@ class Difference(Summary):
     cases: int
     matters: int
     better: str | None  # None when the interval includes zero
+    missing: int = 0  # cases where either has a failed call or an unscored output; `low` and `high` allow for them
 
 
 class Comparison(Summary):

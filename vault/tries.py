@@ -1,7 +1,7 @@
 """Tries: the ration that every new prompt is charged to, and the gate that lets out only whether it is better."""
 
-from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Mapping
+from typing import NamedTuple, Self
 
 from pydantic import BaseModel
 
@@ -168,8 +168,14 @@ class Try(BaseModel):
 class _Scored(NamedTuple):
     sealed: ladder.Scores
     either_side: ladder.Scores
-    matters: dict[str, str]  # by case
+    cases: dict[str, CaseFacts]
     results: list[Result]
+
+    @classmethod
+    def of(cls, results: list[Result], titles: Collection[str], cases: dict[str, CaseFacts]) -> Self:
+        counted = [one for one in results if cases[one.case_id].side == Side.SEALED and not cases[one.case_id].aside]
+        sealed, either_side = ({title: case_means(some, title) for title in titles} for some in (counted, results))
+        return cls(sealed, either_side, cases, results)
 
     def at_best(self, scores: ladder.Scores, rival: "_Scored | None" = None) -> ladder.Scores:
         """With unsure marks as passes. An output that the rival gave too counts alike for both, so it stays."""
@@ -180,6 +186,17 @@ class _Scored(NamedTuple):
         ]
         means = {title: case_means(results, title, at_best=True) for title in scores}
         return {title: {case: means[title][case] for case in cases} for title, cases in scores.items()}
+
+    def with_failures_as(self, score: float, rival: "_Scored") -> "_Scored":
+        """With this score for each failed call, on the capabilities that either run found to apply to its case."""
+        applying = {one.case_id: one.scores for one in (*rival.results, *self.results) if one.scores}
+        results = [
+            one.model_copy(update={"scores": dict.fromkeys(applying.get(one.case_id, self.sealed), score)})
+            if one.outcome == Outcome.FAILED
+            else one
+            for one in self.results
+        ]
+        return _Scored.of(results, self.sealed, self.cases)
 
 
 _TRY = Kind("try", Try)
@@ -238,11 +255,15 @@ def settle_waiting(vault: Vault, run: Run) -> None:
 
 
 def still_measures(vault: Vault, run: Run, candidate: str) -> bool:
-    """Says whether a run can stand as a rival. One scored against a reference since corrected is too easy to beat."""
+    """Says whether a run can stand as a rival.
+
+    One scored against a reference since corrected is too easy to beat, and one with failed calls may settle nothing.
+    """
     evidence = evidence_of(vault, run)
     results = evidence.measurements[candidate].results
     is_current = all(result.case_revision == evidence.cases[result.case_id].revision for result in results)
-    return is_current and _scored(vault, run, candidate) is not None
+    is_whole = all(result.outcome != Outcome.FAILED for result in results)
+    return is_current and is_whole and _scored(vault, run, candidate) is not None
 
 
 def _settle(vault: Vault, one: Try) -> TryAnswer:
@@ -282,18 +303,31 @@ def _judge(vault: Vault, answer: TryAnswer, rival_ids: list[str]) -> TryAnswer:
     rivals = [scored for one in rival_ids if (scored := _scored(vault, load_run(vault, one), answer.candidate))]
     if len(rivals) < len(rival_ids):
         return unmeasured
-    best = max(rivals, key=lambda rival: ladder.mean_score(rival.at_best(rival.sealed, new)))
     critical = [title for title, capability in run.definition.capabilities.items() if capability.critical]
-    better = ladder.clearly_better(new.sealed, best.at_best(best.sealed, new), new.matters)
-    if not better or ladder.fails_anew(new.either_side, best.at_best(best.either_side, new), critical):
+    better, at_best = (_beats(new, rivals, critical, luck) for luck in (0, 1))
+    if better != at_best:
+        return unmeasured
+    if not better:
         return answer.model_copy(update={"outcome": Finding.NOT_CLEARLY_BETTER})
     score, cases = ladder.mean_score(new.sealed), ladder.by_case(new.sealed)
-    hopes, matters = new.at_best(new.sealed), [new.matters[case] for case in cases]
+    hopes, matters = new.at_best(new.sealed), [new.cases[case].matter for case in cases]
     low = min(Sample(list(cases.values()), matters).interval()[0], score)
     high = max(Sample(list(ladder.by_case(hopes).values()), matters).interval()[1], ladder.mean_score(hopes))
     unsure = sum(one.case_id in cases and any(is_unsure(one, title) for title in hopes) for one in new.results)
-    figures = {"score": score, "low": low, "high": high, "cases": len(cases), "unsure": unsure}
+    missing = len(ladder.by_case(new.with_failures_as(0, new).sealed)) - len(cases)
+    figures = {"score": score, "low": low, "high": high, "cases": len(cases), "unsure": unsure, "missing": missing}
     return answer.model_copy(update={"outcome": Finding.BETTER, **figures})
+
+
+def _beats(new: _Scored, rivals: list[_Scored], critical: list[str], luck: int) -> bool:
+    """Whether it beats the best rival, if its own failed calls would have scored `luck` and theirs the opposite."""
+    best = max(
+        (rival.with_failures_as(1 - luck, new) for rival in rivals),
+        key=lambda rival: ladder.mean_score(rival.at_best(rival.sealed, new)),
+    )
+    new, matters = new.with_failures_as(luck, best), {case.id: case.matter for case in new.cases.values()}
+    better = ladder.clearly_better(new.sealed, best.at_best(best.sealed, new), matters)
+    return better and not ladder.fails_anew(new.either_side, best.at_best(best.either_side, new), critical)
 
 
 def _scored(vault: Vault, run: Run, candidate: str) -> _Scored | None:
@@ -310,7 +344,5 @@ def _scored(vault: Vault, run: Run, candidate: str) -> _Scored | None:
         scores = [result.scores[title] for result in results if title in result.scores]
         if scores and too_many_missing(scores.count(None) + failed, len(scores) + failed):
             return None
-    sealed = {title: case_means(results, title) for title in run.definition.capabilities}
-    either_side = {title: case_means(measurement.results, title) for title in run.definition.capabilities}
-    matters = {case.id: case.matter for case in evidence.cases.values()}
-    return _Scored(sealed, either_side, matters, measurement.results) if any(sealed.values()) else None
+    scored = _Scored.of(measurement.results, run.definition.capabilities, evidence.cases)
+    return scored if any(scored.sealed.values()) else None

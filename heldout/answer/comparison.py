@@ -13,9 +13,13 @@ from heldout.wording import ago, count, listed, money, seconds
 def headline(compared: HeadToHead) -> str:
     """Which of the two is better, if either is, and which is cheaper or faster."""
     first, second = compared.candidates
+    missing = max(gap.missing for gap in compared.capabilities.values())
+    lacking = f"answers are missing on {count(missing, 'case')}"
     if not compared.told_apart:
-        return f"{first.name} and {second.name} cannot be told apart on {compared.suite}. {_thrift(compared)}"
-    return f"On {compared.suite}, {'; '.join(_leads(compared))}. {_thrift(compared)}"
+        finding = f"{first.name} and {second.name} cannot be told apart on {compared.suite}"
+        return finding + f", where {lacking}" * bool(missing) + f". {_thrift(compared)}"
+    finding = f"On {compared.suite}, {'; '.join(_leads(compared))}"
+    return finding + f", even though {lacking}" * bool(missing) + f". {_thrift(compared)}"
 
 
 def table(compared: HeadToHead) -> list[list[str]]:
@@ -90,5 +94,7 @@ def _caveats(compared: HeadToHead) -> Iterator[str]:
             yield f"{unsure} The difference's range allows for that."
         if one.outdated:
             yield f"The prompt or the settings of {one.name} have changed since it was measured."
-        if kinds := [f"{one.missing:,} failed and left out"] * bool(one.missing) + odd_replies(one):
+        if kinds := [f"{one.missing:,} failed"] * bool(one.missing) + odd_replies(one):
             yield f"{one.name}: {listed(kinds)}, of {count(one.calls, 'call')}."
+    if any(gap.missing for gap in compared.capabilities.values()):
+        yield "The difference leaves missing answers out, and its range allows for them. A new run would fill them in."

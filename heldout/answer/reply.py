@@ -321,7 +321,8 @@ class _Reply:
             for title, gap in pair.capabilities.items():
                 low, high = sorted((sign * gap.low, sign * gap.high))
                 size = f"{write.points(gap.difference)} {'higher' if sign * gap.difference > 0 else 'lower'} than"
-                chance = "" if gap.better else ", so the two cannot be told apart"
+                chance = f", allowing for missing answers on {count(gap.missing, 'case')}" * bool(gap.missing)
+                chance += "" if gap.better else ", so the two cannot be told apart"
                 yield (
                     f"On the same {count(gap.cases, 'case')}, {new.name} scores "
                     f"{size if gap.difference else 'the same as'} {old.name} for {title}. "

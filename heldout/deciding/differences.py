@@ -61,9 +61,16 @@ def gaps(
 ) -> dict[str, float]:
     """By case that both were scored on, the first's score less the second's.
 
-    The unsure marks of the candidate that it is `favouring` count as passes.
+    Where it is `favouring` one, missing answers come in too, and all that is unknown goes that one's way.
     """
-    ours, theirs = (evidence.case_means(name, capability, side, at_best=name == favouring) for name in (first, second))
+
+    def scores(name: str) -> dict[str, float]:
+        if not favouring:
+            return evidence.case_means(name, capability, side)
+        worst, best = evidence.range(name, capability, side)
+        return best if name == favouring else worst
+
+    ours, theirs = scores(first), scores(second)
     return {case_id: score - theirs[case_id] for case_id, score in ours.items() if case_id in theirs}
 
 
@@ -79,9 +86,7 @@ def rank_reversals(candidates: Sequence[CandidateVerdict], evidence: Evidence, s
 
 
 def _surely_in(candidate: CandidateVerdict) -> bool:
-    return not candidate.ruled_out and not any(
-        one.critical and one.to_look_at for one in candidate.capabilities.values()
-    )
+    return not candidate.ruled_out and not any(one.critical and one.hinges for one in candidate.capabilities.values())
 
 
 def _merit(candidate: CandidateVerdict, *, at_best: bool) -> tuple[bool, float]:
@@ -90,7 +95,7 @@ def _merit(candidate: CandidateVerdict, *, at_best: bool) -> tuple[bool, float]:
 
 
 def _difference(first: str, second: str, title: str, evidence: Evidence, side: Side) -> Difference | None:
-    """Each end of the interval gives the unsure marks to the candidate that it favours."""
+    """Each end of the interval gives the unsure marks and the missing answers to the candidate that it favours."""
     if not (by_case := gaps(first, second, title, evidence, side)):
         return None
     sample = evidence.sample(by_case)
@@ -98,6 +103,7 @@ def _difference(first: str, second: str, title: str, evidence: Evidence, side: S
         evidence.sample(gaps(first, second, title, evidence, side, favouring=one)) for one in (second, first)
     )
     low, high = least.paired_interval()[0], most.paired_interval()[1]
+    missing = {case_id for name in (first, second) for case_id in evidence.unknown(name, title, side)}
     return Difference(
         difference=sample.mean,
         low=low,
@@ -105,6 +111,7 @@ def _difference(first: str, second: str, title: str, evidence: Evidence, side: S
         cases=len(by_case),
         matters=evidence.matters_in(by_case),
         better=first if low > 0 else second if high < 0 else None,
+        missing=len(missing),
     )
 
 

@@ -90,7 +90,7 @@ class Ration(BaseModel):
 
 
 class TryAnswer(Summary):
-    """All that a try gives out. A prompt could signal through cost, latency or failures, so none is here."""
+    """All that a try gives out. A prompt could signal through cost, latency or the kind of failure, so none is here."""
 
     id: str
     suite: str
@@ -104,6 +104,7 @@ class TryAnswer(Summary):
     high: float | None = None
     cases: int | None = None
     unsure: int | None = None
+    missing: int | None = None  # sealed cases whose calls failed; it is better however they would have gone
 
     author_has_seen: int = 0  # sealed cases, when the try was asked for
     repeated: bool = False  # this prompt had been sent before, so nothing was spent
@@ -130,8 +131,8 @@ def headline(answer: TryAnswer) -> str:
         Finding.RUNNING: f"Trying the prompt {where}.",
         Finding.PAUSED: f"The try {where} is paused, perhaps at a spending cap. Send the same prompt to go on, free.",
         Finding.UNMEASURED: (
-            f"The try {where} could not be measured. Have a custodian run `heldout doctor`, "
-            "then send the same prompt again, which is free."
+            f"The try {where} could not be measured: too many answers are missing, or those missing could decide it. "
+            "Have a custodian run `heldout doctor`, then send the same prompt again, which is free."
         ),
     }[answer.outcome]
 
@@ -141,6 +142,8 @@ def footnotes(answer: TryAnswer) -> list[str]:
     notes = []
     if answer.repeated and answer.outcome in (Finding.BETTER, Finding.NOT_CLEARLY_BETTER):
         notes.append(f"This prompt was already tried on {answer.asked_at:%F}, so nothing was spent.")
+    if answer.missing:
+        notes.append(f"Calls failed on {count(answer.missing, 'more case')}. It is better even if it missed them all.")
     if answer.author_has_seen:
         notes.append(f"Its author had seen {count(answer.author_has_seen, 'sealed case')}, so it was not tried blind.")
     if answer.outcome == Finding.BETTER:

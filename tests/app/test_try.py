@@ -198,6 +198,15 @@ def test_a_failed_try_stays_spent_says_nothing_of_why_and_may_be_sent_again(team
     assert left(team) == 4
 
 
+@pytest.mark.slow
+def test_failed_calls_never_decide_a_try(team, suite):
+    team.run()
+    team.server.models["a"] = lambda messages: coached(messages) if number_in(messages) else web.Response(status=400)
+    assert answer(team, level(6))["outcome"] == "unmeasured"  # two cases gained, and one that it may have lost
+    better = try_(team, level(10))
+    assert "Calls failed on 1 more case. It is better even if it missed them all." in better.out
+
+
 def test_a_try_stopped_by_a_refused_key_ends_and_may_be_sent_again(team, suite):
     team.server.models["a"] = lambda _: web.Response(status=401)
     assert try_(team, level(8)).code == 3

@@ -41,6 +41,23 @@ def test_only_cases_that_both_were_scored_on_count():
     assert (gap.difference, gap.cases) == (0, 25)
 
 
+@pytest.mark.parametrize(
+    ("right", "headline"),
+    [
+        (43, "a and b cannot be told apart on slips, where answers are missing on 10 cases."),
+        (25, "On slips, b is better on right by 50 points, even though answers are missing on 10 cases."),
+    ],
+)
+def test_a_lead_counts_only_if_it_holds_however_the_failed_calls_would_have_gone(right, headline):
+    field = Field(60).model("a", right=passes(right, 50) + [1] * 10).model("b", right=[1] * 50 + ["failed"] * 10)
+    assert comparison.headline(compared(field)).startswith(headline)
+
+
+def test_a_critical_failure_does_not_tell_a_model_from_one_whose_calls_failed():
+    field = Field(17, bars={"invented": "critical"}).model("a", invented=passes(16, 17))
+    assert not compared(field.model("b", invented=[1] * 16 + ["failed"])).told_apart
+
+
 def test_one_critical_failure_tells_them_apart():
     field = Field(17, bars={"invented": "critical"}).model("a", invented=passes(16, 17)).model("b")
     assert comparison.headline(compared(field)).startswith("On slips, a is ruled out by invented.")
