@@ -29,6 +29,10 @@ _CHUNK = 10_000  # characters; it keeps every pattern's worst case, and memory, 
 _BATCH = 40_000  # characters that the models read together
 _OVERLAP = 400  # longer than any identifier with its label
 _LAST_SPACE = regex.compile(r"(?r)\s")
+# Not "rule", nor any word before a slash: firewalls and Java's logs put real addresses there.
+_NUMBERED_THING = regex.compile(
+    r"(?r)\b(?:(?i:clause|section|para(?:graph)?|article|version|build)s?\W{1,4}|(?:Chrome|Edg|Firefox|OPR|Safari)/)"
+)
 _STOCK_MINIMUM = 0.5
 
 # Presidio's date, bank-number and licence recognisers eat amounts and clause labels. Its e-mail recogniser fetches a
@@ -151,15 +155,18 @@ class Patterns:
             stock_kind = self._stock_kinds.get(result.recognition_metadata[result.RECOGNIZER_IDENTIFIER_KEY])
             if not stock_kind:
                 yield Span(result.start, result.end, Kind(result.entity_type), result.score)
-            elif result.score >= _STOCK_MINIMUM and not _is_clause_number(text[result.start : result.end]):
+            elif result.score >= _STOCK_MINIMUM and not _is_clause_number(text, result.start, result.end):
                 yield Span(result.start, result.end, stock_kind)
 
 
 _patterns = cache(Patterns)
 
 
-def _is_clause_number(found: str) -> bool:
+def _is_clause_number(text: str, start: int, end: int) -> bool:
     """Clause 4.2.1.3, version 1.10.2.1 and the slice [::2] have the shape of an IP address."""
+    found = text[start:end]
+    if "." in found and _NUMBERED_THING.match(text, max(0, start - 20), start):
+        return True
     return bool(regex.fullmatch(r"[12]?\d(?:\.[12]?\d){3}|\w{0,4}::\w{0,4}", found)) and not found.startswith("10.0.")
 
 

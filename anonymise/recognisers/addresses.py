@@ -40,6 +40,8 @@ _STREETS = together(
             rf"\b(?i:jalan|jln|lorong|persiaran|lebuh|lingkaran)\.? {_NAME}",
             rf"\b(?:\p{{Lu}}[\p{{L}}'.-]{{1,30}} ){{0,2}}(?:\p{{Lu}}[\p{{L}}-]{{1,30}} ?|\p{{Ll}}{{4,30}})"
             rf"(?i:{any_of('street joins')})\.? {_HOUSE}",
+            rf"\b(?:ул|пер|пр-к?т|улица|проспект|переулок)\.? ?{_NAMES},? (?:(?:д|дом)\.? ?)?{_HOUSE}"
+            r"(?:,? (?:корп|стр|кв|квартира|офис)\.? ?\d{1,4}){0,3}",
             r"\b(?i:p\.? ?o\.? box|post office box|postfach|(?:psc|unit) \d{1,5},? box) \d{1,6}\b",
             r"\b(?i:(?:usns|usnv|uss|uscgc) [\p{L}'-]{2,30}\s)?(?i:[adf]po a[aep]) \d{5}\b",
             rf"{_HOUSE} (?:[\p{{L}}'.-]{{1,30}} ){{1,5}}(?:{_HOUSE}\.?)?\W{{0,6}}{_UNIT}",
@@ -73,6 +75,8 @@ _REST_OF_LINE = regex.compile(r"[^\n]{0,80}")
 _LABEL = regex.compile(r"\.? ?(?:\p{L}{2,8}\.? ?)?[:@]")
 _ABBREVIATION = regex.compile(r"(?r)\b(?i:apt|ste|no|u|ul|rkp|krt|str|\p{L})")
 _UNIT_AHEAD = regex.compile(rf"\W{{1,6}}{_UNIT}")
+_JOINED_STREET = regex.compile(r"\p{Lu}[\p{L}-]{2,30}(?i:stra(?:ße|sse|at)|str|gasse|allee|laan|gracht)\b")
+_TOWN_AHEAD = regex.compile(r"(?:, |\n)\d{5} \p{Lu}\p{Ll}")
 _MOST_PARTS = 16
 
 
@@ -83,7 +87,7 @@ class Addresses:
         self._vocabulary = vocabulary
 
     def __call__(self, text: str) -> Iterator[Span]:
-        streets = [street for street in _STREETS(text) if self._names_a_street(street.of(text))]
+        streets = [street for street in _STREETS(text) if self._names_a_street(text, street)]
         figures = Ranges(amounts_and_dates(text) if streets else [])
         for street in merge(street for street in streets if not figures.touch(street)):
             before = _BEFORE.match(text, max(0, street.start - 60), street.start)
@@ -94,13 +98,17 @@ class Addresses:
             )
             yield street._replace(start=start, end=self._end(text, street, figures))
 
-    def _names_a_street(self, found: str) -> bool:
+    def _names_a_street(self, text: str, street: Span) -> bool:
         """Rules out "3 High Court", "2 hours by road" and "Article 5"."""
+        found = street.of(text)
         words = [word for word in regex.findall(r"\p{L}{2,}", found) if key(word) not in ("the", "corner", "of", "and")]
         if any(key(word) in listed("not streets") for word in words):
             return False
         if any(word.islower() and key(word) in listed("grammar") - listed("place joiners") for word in words):
             return False
+        # German's dictionary takes Goethestraße and Marktplatz for ordinary compounds.
+        if _JOINED_STREET.search(found) or _TOWN_AHEAD.match(text, street.end):
+            return True
         marks_a_street = listed("street endings", "street openings", "units") - {"court", "way", "point", "view", "no"}
         return any(key(word) in marks_a_street or not self._vocabulary.is_ordinary(word) for word in words)
 

@@ -57,7 +57,11 @@ REFERENCE = _any(
     r"|cuenta|conta|empleado|póliza|polizza|expediente|socio|klienta|konta|сч[её]та|договора|клиента|полиса"
     r"|حساب|پرسنلی|کارمندی|استخدامی|بیمه|پرونده|مشتری|عضویت|دانشجویی|بایگانی|مستخدم|ثبت|اقتصادی|اشتراک)",
     r"pay ref|sort code|mrn|a/c|acct|id (?:number|no)|(?:card|account) ending(?: in| with)?"
-    r"|(?:england(?: and wales)?|scotland)\W{1,3}(?:with |under )?(?:no|number)|ust id|hr[ab]|aktenzeichen|bhd|berhad"
+    r"|(?:england(?: and wales)?|scotland)\W{1,3}(?:with |under )?(?:no|number)|chamber of commerce"
+    r"|(?:registered|incorporated) in [\p{L}\s]{3,30}(?:with|under) (?:no|number)"
+    r"|(?:rcs|registre|registro|register|koophandel)[\p{L}\s]{0,40}"
+    r"(?:sous le|(?:con|bajo) el|onder|unter der) n[uú]mm?[ée]ro?"
+    r"|ust id|hr[ab]|aktenzeichen|bhd|berhad"
     r"|matricule|tva intracommunautaire|rcs (?:de )?\p{L}{3,20}|(?:partita|p\.?) iva|y tunnus|bankleitzahl"
     r"|табельный (?:номер|№)|(?:лицевой|расч[её]тный) сч[её]т|[рл]/с|کلاسه",
 )
@@ -72,7 +76,10 @@ REFERENCE_INITIALS = _initials(
 # With no word for "number", these may as well stand before an amount.
 ACCOUNT = _any(r"account|employee|routing|aba|checking|konto|compte|cuenta|rekening|حساب")
 OUR_REFERENCE = _any(r"y?our ref(?:erence)?|(?:unser|ihr) zeichen|[nv]os réf|(?:ons|uw) kenmerk")
-CARD = _any(r"card number|last (?:4|four)|kartennummer|numéro de carte|número de tarjeta|номер карты|شماره کارت")
+CARD = _any(
+    r"card number|number on (?:your|the) card|last (?:4|four)|kartennummer|numéro de carte|número de tarjeta"
+    r"|номер карты|شماره کارت"
+)
 PHONE = _any(
     r"(?:tele|cell|smart)?phone[sd]?|tel|ph|mob(?:ile)?|fax|whatsapps?|hotline|telefoo?n(?:nummer)?|handy(?:nummer)?"
     r"|t[ée]l[ée](?:phone|fono)|tél|portable|móvil|mobil|mobiel|телефона?|тел|تلفن|موبایل|همراه|تماس|فکس|نمابر"

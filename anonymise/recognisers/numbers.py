@@ -48,7 +48,7 @@ _DATE_OR_QUANTITY = regex.compile(
 _TWO_DIGITS = regex.compile(r"\d\D{0,12}\d")
 _BREAK = regex.compile(r"(?<=[\dA-Z@./-]|@[\w.-]{1,40}) {0,4}\n[ >]{0,8}(?=\w)|(?<=\w)\n(?=[@.]\w)")
 _REACH = 70  # characters on each side of a line break
-_YEARS = regex.compile(r"(?:(?:19|20)\d\d[ ./-]{0,3})+(?:\d\d)?")
+_YEARS = regex.compile(r"(?:19|20)\d\d(?:[ ./-]{1,3}(?:19|20)\d\d)*(?:[ ./-]{1,3}\d\d)?")
 
 
 def _digits(text: str) -> str:

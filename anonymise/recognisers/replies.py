@@ -17,10 +17,11 @@ _SENTENCE = regex.compile(r"(?:[^.?!؟\n]|(?<=\b\w{1,3})\.|\.(?=\S))+[.?!؟]?")
 _ASKS = regex.compile(
     r"(?i)[?؟]|:\s*\Z|\b(?:please|provide|confirm|enter|send|give|tell|share|state|type|need|what(?:'s| is)"
     r"|(?:can|could|may) (?:i|you)|bitte|nennen|geben sie|veuillez|merci de|indiquez|por favor|indique|graag|geef"
-    r"|пожалуйста|укажите|назовите|сообщите|لطفا|بفرمایید|کنید)\b"
+    r"|brauchen?|benötigen?|besoin|necesit(?:o|amos)|nodig"
+    r"|нужен|пожалуйста|укажите|назовите|сообщите|لطفا|بفرمایید|کنید)\b"
 )
 _NUMBERS = [
-    (kind, least_digits, regex.compile(rf"(?:{label})(?!\p{{L}})"))
+    (kind, least_digits, regex.compile(rf"(?:{label})(?!\p{{L}}|:? \d)"))
     for kind, least_digits, label in (
         (Kind.NATIONAL_ID, 4, labels.NATIONAL),
         (Kind.CARD, 4, labels.CARD),

@@ -25,7 +25,7 @@ PASSWORD = (
 KEY = (
     r"(?:api|access|secret|private|auth|app|account|client|licen[cs]e|subscription|signing|encryption|master)[ _-]?key"
     r"|api[ -]?(?:schlüssel|sleutel)|cl(?:é|ave)(?: de| d')? ?api|secret|token|credentials?|session[ _-]?id|sessid"
-    r"|(?<=[?&_])(?:key|sig|signature)"
+    r"|(?<=[?&_])(?:key|sig|signature)|(?<=-)signature"
 )
 _ASSIGNED = r"""(?:\\?["']|\]|\*\*)?[ \t]{0,8}(?::=|=>|[:=])[ \t*]{0,8}"""
 _SAID = r"(?: (?:for|to|of) [\w .@-]{1,40}?| من)? (?:(?:is|was|to|ist|lautet|est|es|-):? (?:now |still )?)?"
@@ -70,7 +70,7 @@ def _is_an_unknown_word(value: str) -> bool:
 def _looks_random(value: str) -> bool:
     """Whether it changes between digits, capitals and small letters as often as only a drawn key does."""
     changes = len(regex.findall(r"\d+|\p{Lu}+|(?<!\p{Lu})\p{Ll}+", value))
-    return changes >= len(value) / 4 and looks_like_a_key(value) and not regex.match(r"\d{4}-\d\d-\d\d", value)
+    return changes >= len(value) / 4 and looks_like_a_key(value) and bool(regex.search(r"[A-Za-z\d]{12}", value))
 
 
 _BORROWED = together(

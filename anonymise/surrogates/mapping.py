@@ -20,6 +20,9 @@ _ADDRESS_FRAME = (
     "place joiners",
     "persian address words",
 )
+_ADDRESS_WORDS = frozenset(
+    WORD.findall("corner nd rd th ул улица пер переулок пр т кт проспект д дом корп стр кв квартира офис")
+)
 _COMPANY_FRAME = ("company forms", "persian company words")
 _DOMAIN_FRAME = frozenset({"example", "gmail", "outlook", "hotmail", "yahoo", "mail", "co", "com", "org", "ac", "gov"})
 _NAME_PREFIX = regex.compile(r"\b(?i:[odl])'\p{L}{3}|(?<=')s\b")  # O'Brien, d'Arcy, St John's
@@ -75,7 +78,7 @@ class Mapping:
         if kind is Kind.PERSON:
             return False
         if kind is Kind.ADDRESS:
-            return key(word) in listed(*_ADDRESS_FRAME, "grammar") or key(word) in ("corner", "nd", "rd", "th")
+            return key(word) in listed(*_ADDRESS_FRAME, "grammar") or key(word) in _ADDRESS_WORDS
         return key(word) in listed(*_COMPANY_FRAME, "grammar") or is_title(word)
 
     def _word(self, word: str, kind: Kind) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import dropwhile
 from typing import TYPE_CHECKING
 
 from app.terminal import note
@@ -44,4 +45,12 @@ def _find(workspace: "Workspace", actor: str, suite: Suite, name: str, texts: Se
         for start in range(0, len(worded), _AT_ONCE):
             some = worded[start : start + _AT_ONCE]
             found |= zip(some, worker.wait(all_of(find_names(text, name, ask) for text in some)), strict=True)
-    return [found.get(text, []) for text in texts]
+    return [[name for it in found.get(text, ()) if (name := _bare(it))] for text in texts]
+
+
+def _bare(name: str) -> str:
+    """The name without its titles, or nothing for a role. Small models list "Dr Rao" and "the Borrower" anyway."""
+    from anonymise.vocabulary import is_never_a_name, is_title
+
+    words = name.split()
+    return "" if all(map(is_never_a_name, words)) else " ".join(dropwhile(is_title, words))

@@ -13,6 +13,7 @@ from anonymise.spans import merge
 
 KEY = "Zk2Lm9xw41aaQ8sT1vW4yZ7b"
 LABELLED = [
+    "HRB «203918», registered in Ireland under number «482913». Policy no. 2023/24",
     "Kd.-Nr. «7730418», Pers.-Nr. «009921», SV-Nummer «12 030481 K 507»",
     "N° SS : «2 71 03 33 063 114 25». Référence client : «CL-204817»",
     "¿Su número de cliente? D.N.I.: «41.302.877-K», CUIT «27-30418822-4»",
@@ -49,7 +50,7 @@ FIGURES = [
     "VAT 12500000, mobile allowance 1250000, up +1 250 000. هزینه تلفن ۱۲۵۰۰۰۰۰",
     "Das ist ein 500-Euro-Schein, nie 100 mehr. Precio CIF 12500. Tax code 1257L at 20240501100000",
     "token_count=88 tokenizer=cl100k_base password: invalid. Token expired at 2024-05-01T10:00:00Z",
-    f"Tests pass: 120. The primary key is {KEY}. My password is expired.",
+    f"Tests pass: 120. The primary key is {KEY}. My password is expired. Key file plan_2024_Q3_v2.xlsx",
 ]
 
 

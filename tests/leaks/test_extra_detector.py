@@ -22,7 +22,7 @@ def add(watch, tmp_path):
 
 
 def test_what_the_extra_detector_finds_is_replaced_and_reaches_nothing_else(add, watch):
-    _, (case,) = add(json.dumps({"names": ["quill", MARKER, "Nobody Here"]}))
+    _, (case,) = add(json.dumps({"names": ["quill", MARKER, "Nobody Here", "with"]}))
     assert case["input"].startswith(f"the parcel was left with {case['expected']}, as ")
     assert "quill" not in case["input"]
     assert watch.leaks() == []
