@@ -11,7 +11,7 @@ from app.terminal import note, print_json, say, show_table
 from heldout.drift import wording
 from heldout.drift.summaries import Alert, Cycle, History, Overview, SuiteStatus
 from heldout.errors import BadInput, CouldNotMeasure, HeldoutError, Refused
-from heldout.run import Status
+from heldout.run import Planned, Status
 from heldout.wording import count, listed, money
 from jobs.drift.alerts import open_alerts, report_blocked, trouble_of
 from jobs.drift.enrolment import note_told, untold_price
@@ -22,10 +22,11 @@ from jobs.drift.rota import due_candidates
 from jobs.drift.schedule import set_by_hand
 from jobs.drift.status import status
 from jobs.running.engine import Engine
-from jobs.running.planning import Planned, plan_run, resume_or_request
+from jobs.running.planning import plan_run
 from jobs.workspace import Workspace
 from vault import receipts
 from vault.drift import watch_of
+from vault.runs import resume_or_begin
 
 
 def show_status(status: Overview, now: datetime) -> None:
@@ -114,7 +115,7 @@ def watch(
 
 def _cycle(engine: Engine, planned: Planned) -> None:
     workspace, run = engine.worker.workspace, planned.run
-    finish_here(engine, resume_or_request(workspace, planned, engine.worker.id))
+    finish_here(engine, resume_or_begin(workspace.vault, planned, engine.worker.id))
     announced = False
     while due := due_pass(workspace, run.suite, run.actor, engine.worker.id):
         if not announced and due.status == Status.RUNNING:

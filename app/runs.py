@@ -27,17 +27,18 @@ from app.terminal import note, print_json, progress, say, show_table, warn
 from heldout.checks import advice
 from heldout.errors import CouldNotMeasure, Refused
 from heldout.falls import PromptComparison
-from heldout.run import Run, Status
+from heldout.run import Planned, Run, Status
 from heldout.seal import tries
 from heldout.seal.tries import Finding
 from heldout.verdict import Verdict
 from heldout.wording import count, listed, money
 from jobs.running.engine import Engine
 from jobs.running.estimate import estimate
-from jobs.running.planning import Planned, plan_run, resume_or_request
+from jobs.running.planning import plan_run
 from jobs.tries import refuse_if_blocked
 from jobs.workspace import Workspace
 from vault import Vault, runs
+from vault.runs import resume_or_begin
 from vault.tries import load_try
 from vault.verdicts import verdict
 
@@ -57,7 +58,7 @@ def run_here(workspace: Workspace, suite_name: str, actor: str, *, shortlist: bo
     planned = plan_run(workspace, suite_name, actor, shortlist=shortlist)
     check_before_running(workspace, planned)
     with engine_here(workspace) as engine:
-        run = resume_or_request(workspace, planned, engine.worker.id)
+        run = resume_or_begin(workspace.vault, planned, engine.worker.id)
         if run.id != planned.run.id:
             note(f"Finishing run {run.id}, which has {count(runs.count_results(workspace.vault, run.id), 'result')}.")
         del planned  # it holds the facts of every case, which a large run should not carry to its end

@@ -15,9 +15,9 @@ from aiohttp import web
 from benchmarks.rig import report, scratch_team
 from heldout.result import Outcome
 from heldout.run import Status
-from jobs.running.planning import plan_run, request
+from jobs.running.planning import plan_run
 from tests.support.databases import Postgres
-from tests.support.team import PROGRAM, adder, sums, until
+from tests.support.team import PROGRAM, adder, request, sums, until
 from vault import runs
 
 CASES, KILLS, EACH_AT_ONCE = 1000, 20, 4

@@ -21,8 +21,9 @@ from jobs.grading import grades
 from jobs.grading.review import tend
 from jobs.running.engine import Engine
 from jobs.running.estimate import estimate
-from jobs.running.planning import plan_run, request
+from jobs.running.planning import plan_run
 from tests.support import grading as simulated
+from tests.support.team import request
 from vault.runs import results_of
 
 WEEKS, CASES = 52, 20

@@ -23,11 +23,13 @@ from heldout.digest import new_id
 from heldout.errors import Refused
 from heldout.result import Outcome, Result
 from heldout.run import Run, Status
-from jobs.running.planning import plan_run, request
-from jobs.tries import Proposal, begin_try, plan_try
+from jobs.running.planning import plan_run
+from jobs.tries import Proposal, plan_try
 from jobs.workspace import Workspace
+from tests.support.team import request
 from vault import Vault, create_vault, runs, tries
 from vault.split import add_cases
+from vault.tries import begin_try
 
 EDITS = 200
 MOST_POINTS = {17: 4, 50: 3}
@@ -100,7 +102,7 @@ class VaultGate:
         prompts = (Proposal(f"Edit {number}: {{{{input}}}}") for number in range(EDITS))
 
         def ask(passes: Passes) -> float | None:
-            asked = begin_try(workspace, plan_try(workspace, name, "developer", next(prompts), "model"))
+            asked = begin_try(workspace.vault, plan_try(workspace, name, "developer", next(prompts), "model"))
             self._complete(runs.load_run(vault, asked.id), passes)
             return tries.answer_of(vault, asked.id).score
 

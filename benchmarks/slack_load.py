@@ -24,9 +24,10 @@ import yaml
 
 from app.demo.loopback import ModelServer
 from heldout.case import Case, Incoming
-from jobs.running.planning import plan_run, request
+from jobs.running.planning import plan_run
 from jobs.workspace import Workspace
 from tests.support.strict_slack import StrictSlack
+from tests.support.team import request
 from vault import Vault, create_vault
 from vault.split import add_cases
 

@@ -18,9 +18,9 @@ from app.demo.loopback import completion
 from benchmarks.rig import SlowAdder, measure, report, scratch_team
 from heldout.result import Outcome, Result
 from heldout.run import Status
-from jobs.running.planning import plan_run, request
+from jobs.running.planning import plan_run
 from tests.support.databases import Postgres
-from tests.support.team import PROGRAM, adder, sums, until
+from tests.support.team import PROGRAM, adder, request, sums, until
 from vault import runs, workers
 
 PEERS = Path(__file__).with_name("peers")

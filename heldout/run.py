@@ -154,3 +154,10 @@ class Run(Confidential):
             if self.variants:
                 yield from (Call(case.id, wording=n + 1) for n in range(len(self.definition.rewordings)))
                 yield from (Call(case.id, phrasing=n + 1) for n in range(case.rephrasings))
+
+
+class Planned(NamedTuple):
+    """A run that is checked and not yet stored, with its cases."""
+
+    run: Run
+    cases: list[CaseFacts]

@@ -1,22 +1,21 @@
 """Tries: what a developer may propose, the runs that score it, and what follows them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple, Self
 
 from heldout.case import Side
 from heldout.config import Config, Model, Suite
 from heldout.digest import digest
 from heldout.errors import BadInput, CouldNotMeasure
-from heldout.run import Purpose, Run, Status
-from heldout.seal.tries import Finding, Ration, TryAnswer, prompt_digests
-from jobs.running.planning import Planned, begin, plan_run
+from heldout.run import Planned, Purpose, Run, Status
+from heldout.seal.tries import Ration, TryAnswer, prompt_digests
+from jobs.running.planning import plan_run
 from jobs.running.problems import candidate_problems
 from jobs.worker import Worker
 from jobs.workspace import Workspace
 from vault import runs, seal, tries
-from vault.gate import Viewer, seen_by
-from vault.tries import Try, ration_of
+from vault.tries import PlannedTry, begin_try
 from vault.verdicts import verdict
 
 MOST_CHARACTERS = 50_000
@@ -66,21 +65,6 @@ def refuse_if_blocked(workspace: Workspace, planned: Planned) -> None:
         raise BadInput(f"Nothing was run: {'. Also, '.join(dict.fromkeys(blocked.values()))}.")
 
 
-@dataclass(frozen=True, repr=False)
-class PlannedTry:
-    """The runs that a try needs: its own prompt's, and those of the prompts that it must beat."""
-
-    own: Planned
-    rivals: list[Planned]  # one that is already complete or under way has that run's id
-    rungs_before: int
-    in_use: bool
-    spends: bool  # as things stand
-
-    @property
-    def candidate(self) -> str:
-        return next(iter(self.own.run.setups))
-
-
 def ask_for_try(
     workspace: Workspace,
     suite_name: str,
@@ -102,7 +86,7 @@ def ask_for_try(
         planned = replace(planned, own=own, rivals=rivals)
     if planned.spends:
         refuse_if_blocked(workspace, planned.own)
-    return begin_try(workspace, planned, tell)
+    return begin_try(workspace.vault, planned, tell)
 
 
 def plan_try(
@@ -115,8 +99,7 @@ def plan_try(
     def worded_for(name: str) -> Suite:
         return Proposal.of(proposal.applied_to(suite).for_model(name)).applied_to(suite)
 
-    with vault.read() as reading:
-        earlier, ration = tries.tries_of(reading, suite_name), ration_of(reading, suite_name)
+    earlier, ration = tries.tries_of(vault, suite_name), tries.ration(vault, suite_name)
     tried = ((one.answer.candidate, one.prompt) for one in earlier)
     before = [name for name, prompt in tried if prompt == prompt_digests(worded_for(name))[0]]
     candidate = candidate or next((name for name in before if name in workspace.config.models), None)
@@ -138,37 +121,7 @@ def plan_try(
     rivals = [_reusing_a_run(workspace, planned, candidate) for planned in plans]
     in_use = prompt_digests(standing)[0] == prompt
     spends = not in_use and not ration.covers(definition) and ration.allowance.left > 0
-    return PlannedTry(own, rivals, len(won), in_use, spends)
-
-
-def begin_try(workspace: Workspace, planned: PlannedTry, tell: str | None = None) -> TryAnswer:
-    """Begins a try's runs and spends a try, unless this prompt has been paid for."""
-    vault, run = workspace.vault, planned.own.run
-    prompt, terms = prompt_digests(run.definition)[0], _terms(workspace, run, planned.candidate)
-    with vault.write() as writing:
-        same = (one for one in tries.tries_of(writing, run.suite) if (one.prompt, one.terms) == (prompt, terms))
-        earlier = next((one for one in same if one.answer.outcome != Finding.UNMEASURED), None)
-        if not earlier:
-            answer = TryAnswer(
-                id=run.id,
-                suite=run.suite,
-                candidate=planned.candidate,
-                author=run.actor,
-                asked_at=writing.now,
-                outcome=Finding.IN_USE if planned.in_use else Finding.RUNNING,
-                author_has_seen=0 if planned.in_use else len(seen_by(writing, run.suite, Viewer("person", run.actor))),
-            )
-            if not planned.in_use:
-                # The rivals first: if the suite was never run, its own prompt is the one that is free.
-                *rivals, _ = (begin(writing, one).id for one in (*planned.rivals, planned.own))
-                facts = {"prompt": prompt, "terms": terms, "rungs_before": planned.rungs_before, "tell": tell}
-                tries.keep_try(writing, Try(answer=answer, rivals=tuple(rivals), **facts))
-            return tries.with_allowance(writing, answer)
-        if tell and not earlier.tell:
-            tries.keep_try(writing, earlier.model_copy(update={"tell": tell}))
-    for run_id in earlier.runs if earlier.answer.outcome == Finding.RUNNING else ():
-        runs.set_status(vault, run_id, Status.RUNNING)
-    return tries.answer_of(vault, earlier.answer.id).model_copy(update={"repeated": True})
+    return PlannedTry(own, rivals, _terms(workspace, own.run, candidate), len(won), in_use, spends)
 
 
 def _plan(workspace: Workspace, suite_name: str, actor: str, definition: Suite, candidate: str) -> Planned:

@@ -2,7 +2,7 @@
 
 from heldout.case import Case, CaseFacts, Side
 from heldout.errors import Refused
-from vault import audit, tries
+from vault import _rations, audit
 from vault._custody import erasure
 from vault._storage.kinds import CASE, FACTS, case_place
 from vault._storage.store import Reading, Vault
@@ -35,7 +35,7 @@ def confirm(vault: Vault, case_id: str, corrected: Case | None, actor: str) -> N
         waiting = is_sealed and admit(writing, suite_name, stored, 1, aside=facts.aside) > 0
         confirmed = facts.model_copy(update={"proposed": False, "answered_by": "", "waiting": waiting})
         FACTS.put(writing, case_place(suite_name, facts), confirmed)
-        tries.earn(writing, suite_name, is_sealed and facts.earns_try)
+        _rations.earn(writing, suite_name, is_sealed and facts.earns_try)
         audit.append(writing, actor, "confirm case", suite=suite_name, case=case_id, corrected=corrected is not None)
 
 

@@ -1,6 +1,6 @@
 """Runs and their results."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from sqlalchemy import delete
@@ -9,8 +9,9 @@ from sqlmodel import col
 from heldout.case import CaseFacts
 from heldout.errors import BadInput, VerificationFailed
 from heldout.result import Output, Reply, Result, result_id
-from heldout.run import Call, Run, Status
+from heldout.run import Call, Planned, Run, Status
 from vault import audit
+from vault._rations import charge
 from vault._storage.kinds import FACTS, IMPORTED, OUTPUT, PLAN, RESULT, RUN, Plan, run_place
 from vault._storage.store import Reading, Vault, Writing
 from vault._storage.tables import ClaimRow
@@ -24,8 +25,9 @@ __all__ = [
     "planned_cases",
     "planned_ids",
     "results_of",
-    "resume",
+    "resume_or_begin",
     "runs_of",
+    "same_run",
     "set_aside",
     "set_status",
     "store_imported",
@@ -36,16 +38,42 @@ __all__ = [
 ]
 
 
-def begin_run(writing: Writing, run: Run, case_ids: Iterable[str], worker: str | None) -> Run:
-    """Stores a run as pending. `worker` will perform it if it lives; otherwise the first that is free does."""
-    run = run.model_copy(update={"number": audit.head(writing)[0] + 1})
+def begin_run(writing: Writing, planned: Planned, worker: str | None = None) -> Run:
+    """Charges any try, and stores the run as pending. The same id again gives the run that has it, so a tick asks once.
+
+    `worker` will perform it if it lives; otherwise the first that is free does.
+    """
+    if existing := find_run(writing, planned.run.id):
+        return existing
+    charge(writing, *planned)
+    run = planned.run.model_copy(update={"number": audit.head(writing)[0] + 1})
     RUN.put(writing, run_place(run), run)
-    PLAN.put(writing, run_place(run), Plan(case_ids=tuple(case_ids)))
+    PLAN.put(writing, run_place(run), Plan(case_ids=tuple(case.id for case in planned.cases)))
     writing.connection.execute(writing.upsert(ClaimRow), {"run_id": run.id, "worker": worker})
     audit.append(
         writing, run.actor, "begin run", suite=run.suite, run=run.id, purpose=run.purpose, candidates=list(run.setups)
     )
     return run
+
+
+def resume_or_begin(vault: Vault, planned: Planned, worker: str | None = None) -> Run:
+    """Gives the run that answers this request: a paused one goes on, one under way is shared, or a new one begins."""
+    with vault.write() as writing:
+        if same := same_run(writing, planned):
+            return _resume(writing, same, worker)
+        return begin_run(writing, planned, worker)
+
+
+def same_run(writing: Writing, planned: Planned) -> Run | None:
+    """Finds a run that asks the same questions, and was unfinished when this one was planned.
+
+    It takes the write that would begin the new run, so that two who ask at once cannot both find none and both pay.
+    """
+    run = next((run for run in suite_runs(writing, planned.run.suite) if run.terms == planned.run.terms), None)
+    if run is None or run.finished_at is None:
+        return run
+    ended_meanwhile = planned.run.started_at < run.finished_at <= writing.now
+    return run if ended_meanwhile and set(planned_ids(writing, run.id)) == {c.id for c in planned.cases} else None
 
 
 def find_run(reading: Reading, run_id: str) -> Run | None:
@@ -106,7 +134,7 @@ def set_status(vault: Vault, run_id: str, status: Status, reason: str = "") -> R
         if run.status in (status, Status.COMPLETE):
             return run
         if status == Status.RUNNING:
-            return resume(writing, run, None)
+            return _resume(writing, run, None)
         if status != Status.COMPLETE:  # a complete run stays pending until its follow-ups are done
             writing.connection.execute(delete(ClaimRow).where(col(ClaimRow.run_id) == run_id))
         audit.append(writing, run.actor, f"run {status}", suite=run.suite, run=run_id)
@@ -114,7 +142,7 @@ def set_status(vault: Vault, run_id: str, status: Status, reason: str = "") -> R
         return _change(writing, run, status=status, pause_reason=reason, finished_at=finished_at, cost=cost)
 
 
-def resume(writing: Writing, run: Run, worker: str | None) -> Run:
+def _resume(writing: Writing, run: Run, worker: str | None) -> Run:
     """Lets a paused run go on. Any other run is returned as it is."""
     if run.status in (Status.RUNNING, Status.COMPLETE):
         return run

@@ -16,12 +16,12 @@ from heldout.verdict import Summary, Verdict
 from heldout.wording import ago, count, listed
 from vault import audit, gate, outbox
 from vault._keys.cipher import Place
+from vault._rations import ration_of
 from vault._sides import also_open
 from vault._storage.kinds import FACTS
 from vault._storage.records import Kind
 from vault._storage.store import Reading, Vault
 from vault.gate import Audience, audiences
-from vault.tries import ration_of
 
 __all__ = [
     "QUOTED_POST",

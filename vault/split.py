@@ -10,7 +10,7 @@ from heldout.digest import new_id
 from heldout.prompt import variable_names
 from heldout.seal.draw import draw
 from heldout.tags import Spellings
-from vault import _erasure_list, audit, gate, tries
+from vault import _erasure_list, _rations, audit, gate
 from vault._erasure_list import RATION, TOMBSTONE, History, Note, Placed, suites_with_cases
 from vault._keys.cipher import Place
 from vault._sides import Copy, Past, Sides, fingerprint, keys_of, lot, matter_of
@@ -85,7 +85,7 @@ def add_within(
     straddling, also_open = _straddling(new, alike, sides)
 
     lost = history.note.rations.keys() - RATION.ids(writing)  # by a database that was started afresh
-    tries.reapply(writing, {name: history.note.rations[name] for name in lost})
+    _rations.reapply(writing, {name: history.note.rations[name] for name in lost})
     joining = Counter(one.item.aside for one in sealed if not one.item.proposed)
     queued = {aside: admit(writing, suite_name, stored, joining[aside], aside=aside) for aside in (False, True)}
     waiting, proposed = sum(queued.values()), sum(one.item.proposed for one in new)
@@ -108,8 +108,8 @@ def add_within(
     _record_exposures(writing, placed, seen_by)
 
     sharing = _same_sealed_cases(suite_name, sealed, stored, alike)
-    tries.share(writing, suite_name, sharing)
-    tries.earn(writing, suite_name, sum(one.id in fresh and not one.item.proposed for one in sealed))
+    _rations.share(writing, suite_name, sharing)
+    _rations.earn(writing, suite_name, sum(one.id in fresh and not one.item.proposed for one in sealed))
     from_elsewhere = {one.id for one in new if any(copy.suite != suite_name for copy in one.past.copies)}
     return Added(
         **counts,
@@ -352,7 +352,7 @@ def admit(writing: Writing, suite_name: str, stored: list[CaseFacts], newly_seal
     """
     queued = [facts for facts in stored if facts.waiting and facts.aside == aside]
     counting = any(facts.side == Side.SEALED and facts.is_run for facts in stored)
-    is_out = aside or (counting and bool(tries.ration_of(writing, suite_name).charges))
+    is_out = aside or (counting and bool(_rations.ration_of(writing, suite_name).charges))
     if is_out and len(queued) + newly_sealed < JOINING_BATCH:
         return len(queued) + newly_sealed
     joining = (facts.model_copy(update={"waiting": False}) for facts in queued)

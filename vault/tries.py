@@ -1,151 +1,58 @@
-"""Tries: the ration that every new prompt is charged to, and the gate that lets out only whether it is better."""
+"""Tries: beginning one, and letting out only whether its prompt is better."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 from pydantic import BaseModel
 
-from heldout.case import CaseFacts, Side
-from heldout.config import Config
-from heldout.errors import BadInput, Refused
+from heldout.case import Side
+from heldout.errors import BadInput
 from heldout.evidence import case_means, is_unsure, too_many_missing
 from heldout.result import Outcome, Result
-from heldout.run import Purpose, Run, Status
-from heldout.seal.tries import CASES_PER_TRY, Allowance, Charge, Finding, Ration, TryAnswer, prompt_digests
+from heldout.run import Planned, Run, Status
+from heldout.seal.tries import Allowance, Finding, Ration, TryAnswer, prompt_digests
 from heldout.stats import ladder
 from heldout.stats.intervals import Sample
-from heldout.verdict import Verdict
-from heldout.wording import count
-from vault import _erasure_list, audit, outbox
-from vault._erasure_list import RATION, Note
+from vault import audit, outbox
 from vault._keys.cipher import Place
-from vault._storage.records import Kind, mark_changed
+from vault._rations import change, ration_of
+from vault._storage.records import Kind
 from vault._storage.store import Reading, Vault, Writing
 from vault.evidence import evidence_of
 from vault.gate import Viewer, seen_by
-from vault.runs import load_run
+from vault.runs import begin_run, load_run, set_status
 
 __all__ = [
     "POST",
-    "Try",
-    "allowance",
+    "PlannedTry",
     "answer_of",
-    "charge",
+    "begin_try",
     "grant",
-    "keep_try",
     "load_try",
-    "ration_of",
+    "ration",
     "settle_waiting",
     "still_measures",
     "tries_of",
     "winners",
-    "with_allowance",
 ]
 
 POST = "try"
 
 
-def ration_of(reading: Reading, suite_name: str) -> Ration:
-    """Reads a suite's ration, with those of the suites that it shares its tries with."""
-    own = RATION.get(reading, suite_name) or Ration()
-    others = RATION.get_many(reading, own.shares_with) if own.shares_with else {}
-    return own.model_copy(update={"others": tuple(others.values())})
-
-
-def share(writing: Writing, suite_name: str, others: Iterable[str]) -> None:
-    """Puts suites that have the same sealed cases on one allowance, for good."""
-    pool = {suite_name, *others}
-    pool |= {name for one in RATION.get_many(writing, pool).values() for name in one.shares_with}
-    for name in sorted(pool):
-        ration, rest = ration_of(writing, name), tuple(sorted(pool - {name}))
-        if ration.shares_with != rest:
-            _change(writing, name, ration, shares_with=rest)
-
-
-def reapply(writing: Writing, rations: Mapping[str, Ration]) -> int:
-    """Raises the stored rations to those on the erasure list. Returns how many charges they lacked."""
-    lacked = 0
-    for suite_name, listed in rations.items():
-        stored = RATION.get(writing, suite_name) or Ration()
-        if (whole := stored.joined(listed)) != stored:
-            RATION.put(writing, Place(suite_name, suite_name), whole)
-            lacked += whole.allowance.spent - stored.allowance.spent
-    return lacked
-
-
-def allowance(vault: Vault, suite_name: str) -> Allowance:
-    """Says how many tries a suite has spent and has left."""
+def ration(vault: Vault, suite_name: str) -> Ration:
+    """Gives a suite's ration: the prompts that are paid for, and the tries that are left."""
     with vault.read() as reading:
-        return ration_of(reading, suite_name).allowance
-
-
-def charge(writing: Writing, run: Run, cases: Iterable[CaseFacts]) -> None:
-    """Spends a try on a new prompt, or refuses the run. Nothing is ever refunded.
-
-    Call it in the write that begins the run, so that no two runs share the last try.
-    """
-    ration = ration_of(writing, run.suite)
-    unpaid = ration.unpaid(run.definition)
-    if not unpaid or not any(case.side == Side.SEALED for case in cases):
-        return
-    if ration.charges and ration.allowance.left < len(unpaid):
-        raise _none_left(run)
-    is_try = run.purpose == Purpose.TRY and bool(ration.charges)  # the first is the suite's own, scored for comparison
-    seen = len(seen_by(writing, run.suite, Viewer("person", run.actor))) if is_try else 0
-    if ration.charges:
-        charged = [Charge(digests=digests, run_id=run.id, author_has_seen=seen) for digests in unpaid]
-    else:
-        charged = [Charge(digests=unpaid[0], by_model=tuple(one[0] for one in unpaid[1:]), run_id=run.id)]
-    _change(writing, run.suite, ration, charges=(*ration.charges, *charged))
-    action = "spend try" if ration.charges else "score first prompt"
-    audit.append(writing, run.actor, action, suite=run.suite, run=run.id)
-
-
-def earn(writing: Writing, suite_name: str, fresh_cases: int) -> None:
-    """Counts fresh sealed cases towards further tries, once a score is out."""
-    ration = ration_of(writing, suite_name)
-    if ration.charges and fresh_cases:
-        _change(writing, suite_name, ration, fresh_cases=ration.fresh_cases + fresh_cases)
+        return ration_of(reading, suite_name)
 
 
 def grant(vault: Vault, suite_name: str, tries: int, actor: str, reason: str) -> Allowance:
     """Gives a suite extra tries, on record."""
     with vault.write() as writing:
-        ration = ration_of(writing, suite_name)
+        before = ration_of(writing, suite_name)
         kept = audit.keep_reason(writing, audit.checked_reason(reason))
         audit.append(writing, actor, "grant tries", suite=suite_name, tries=tries, reason=kept)
-        return _change(writing, suite_name, ration, granted=ration.granted + tries).allowance
-
-
-def with_tries(vault: Vault, config: Config, verdict: Verdict) -> Verdict:
-    """Notes with the score what may have flattered it."""
-    with vault.read() as reading:
-        ration = ration_of(reading, verdict.suite)
-    prompt = prompt_digests(config.suite(verdict.suite))[0]
-    seen = max((charge.author_has_seen for charge in ration.charges if charge.digests[0] == prompt), default=0)
-    causes = []
-    if granted := ration.allowance.granted:
-        causes.append(f"custodians granted {count(granted, 'extra try', 'extra tries')}")
-    if seen:
-        causes.append(f"the prompt's author had seen {count(seen, 'sealed case')}")
-    return verdict.adding(notes=[f"Scores may be flattered: {', and '.join(causes)}."]) if causes else verdict
-
-
-def _change(writing: Writing, suite_name: str, ration: Ration, **changes: object) -> Ration:
-    changed = ration.model_copy(update=changes)
-    RATION.put(writing, Place(suite_name, suite_name), changed)
-    for other in changed.shares_with:
-        mark_changed(writing, other)  # a grant is noted under their scores too
-    _erasure_list.append(writing, Note(rations={suite_name: changed}))
-    return changed
-
-
-def _none_left(run: Run) -> Refused:
-    way_out = "Work on with `run --open`" if run.purpose == Purpose.TRY else "Put the last prompt back in heldout.yaml"
-    return Refused(
-        f"{run.suite} has no tries left for a new prompt, so no model was called. {way_out}, "
-        f"add {CASES_PER_TRY} fresh sealed cases, or have a custodian run `heldout tries grant {run.suite}`."
-    )
+        return change(writing, suite_name, before, granted=before.granted + tries).allowance
 
 
 class Try(BaseModel):
@@ -163,6 +70,23 @@ class Try(BaseModel):
     def runs(self) -> tuple[str, ...]:
         """The ids of the runs that it waits for."""
         return *self.rivals, self.answer.id
+
+
+@dataclass(frozen=True, repr=False)
+class PlannedTry:
+    """The runs that a try needs: its own prompt's, and those of the prompts that it must beat."""
+
+    own: Planned
+    rivals: list[Planned]  # one that is already complete or under way has that run's id
+    terms: str  # a digest of the candidate and the checks
+    rungs_before: int
+    in_use: bool
+    spends: bool  # as things stand
+
+    @property
+    def candidate(self) -> str:
+        """The model that is tried."""
+        return next(iter(self.own.run.setups))
 
 
 class _Scored(NamedTuple):
@@ -202,8 +126,13 @@ class _Scored(NamedTuple):
 _TRY = Kind("try", Try)
 
 
-def tries_of(reading: Reading, suite_name: str) -> list[Try]:
+def tries_of(vault: Vault, suite_name: str) -> list[Try]:
     """Lists a suite's tries, oldest first."""
+    with vault.read() as reading:
+        return _tries_of(reading, suite_name)
+
+
+def _tries_of(reading: Reading, suite_name: str) -> list[Try]:
     return sorted(_TRY.find(reading, suite=suite_name), key=lambda one: one.answer.asked_at)
 
 
@@ -212,8 +141,37 @@ def winners(tries: Iterable[Try]) -> list[Try]:
     return sorted((one for one in tries if one.rung), key=lambda one: one.rung)
 
 
-def keep_try(writing: Writing, one: Try) -> None:
-    """Stores a try."""
+def begin_try(vault: Vault, planned: PlannedTry, tell: str | None = None) -> TryAnswer:
+    """Begins a try's runs and spends a try, unless this prompt has been paid for."""
+    run, prompt = planned.own.run, prompt_digests(planned.own.run.definition)[0]
+    with vault.write() as writing:
+        same = (one for one in _tries_of(writing, run.suite) if (one.prompt, one.terms) == (prompt, planned.terms))
+        earlier = next((one for one in same if one.answer.outcome != Finding.UNMEASURED), None)
+        if not earlier:
+            answer = TryAnswer(
+                id=run.id,
+                suite=run.suite,
+                candidate=planned.candidate,
+                author=run.actor,
+                asked_at=writing.now,
+                outcome=Finding.IN_USE if planned.in_use else Finding.RUNNING,
+                author_has_seen=0 if planned.in_use else len(seen_by(writing, run.suite, Viewer("person", run.actor))),
+            )
+            if not planned.in_use:
+                # The rivals first: if the suite was never run, its own prompt is the one that is free.
+                *rivals, _ = (begin_run(writing, one).id for one in (*planned.rivals, planned.own))
+                facts = {"prompt": prompt, "terms": planned.terms, "rungs_before": planned.rungs_before, "tell": tell}
+                _keep(writing, Try(answer=answer, rivals=tuple(rivals), **facts))
+            return _with_allowance(writing, answer)
+        if tell and not earlier.tell:
+            _keep(writing, earlier.model_copy(update={"tell": tell}))
+
+    for run_id in earlier.runs if earlier.answer.outcome == Finding.RUNNING else ():
+        set_status(vault, run_id, Status.RUNNING)
+    return answer_of(vault, earlier.answer.id).model_copy(update={"repeated": True})
+
+
+def _keep(writing: Writing, one: Try) -> None:
     _TRY.put(writing, Place(one.answer.id, one.answer.suite), one)
 
 
@@ -225,7 +183,7 @@ def load_try(vault: Vault, try_id: str) -> Try:
     raise BadInput("There is no try with that id. `heldout tries list SUITE` shows them.")
 
 
-def with_allowance(reading: Reading, answer: TryAnswer) -> TryAnswer:
+def _with_allowance(reading: Reading, answer: TryAnswer) -> TryAnswer:
     """Adds to an answer the tries that are left now."""
     allowance = ration_of(reading, answer.suite).allowance
     return answer.model_copy(update={"tries_left": allowance.left, "tries_granted": allowance.granted})
@@ -243,14 +201,12 @@ def answer_of(vault: Vault, try_id: str) -> TryAnswer:
         elif Status.PAUSED in statuses:
             answer = answer.model_copy(update={"outcome": Finding.PAUSED})
     with vault.read() as reading:
-        return with_allowance(reading, answer)
+        return _with_allowance(reading, answer)
 
 
 def settle_waiting(vault: Vault, run: Run) -> None:
     """Answers the tries that this run was the last to hold up."""
-    with vault.read() as reading:
-        waiting = [one for one in tries_of(reading, run.suite) if run.id in one.runs]
-    for one in waiting:
+    for one in (one for one in tries_of(vault, run.suite) if run.id in one.runs):
         answer_of(vault, one.answer.id)
 
 
@@ -270,23 +226,22 @@ def _settle(vault: Vault, one: Try) -> TryAnswer:
     """Starts again if another try wins meanwhile, because that one is then the best so far."""
     suite_name = one.answer.suite
     while True:
-        with vault.read() as reading:
-            won = winners(tries_of(reading, suite_name))
+        won = winners(tries_of(vault, suite_name))
         since = [other.answer.id for other in won if other.terms == one.terms and other.rung > one.rungs_before]
         answer = _judge(vault, one.answer, [*one.rivals, *since])
         with vault.write() as writing:
             stored = _TRY.get(writing, answer.id) or one
             if stored.answer.outcome != Finding.RUNNING:
                 return stored.answer
-            if winners(tries_of(writing, suite_name)) == won:
+            if winners(_tries_of(writing, suite_name)) == won:
                 rung = len(won) + 1 if answer.outcome == Finding.BETTER else 0
                 _release(writing, stored.model_copy(update={"answer": answer, "rung": rung}))
                 return answer
 
 
 def _release(writing: Writing, one: Try) -> None:
-    answer = with_allowance(writing, one.answer)
-    keep_try(writing, one)
+    answer = _with_allowance(writing, one.answer)
+    _keep(writing, one)
     audit.append(writing, answer.author, "answer try", suite=answer.suite, run=answer.id, outcome=answer.outcome)
     if one.tell:
         outbox.queue(writing, f"try/{answer.id}/author", POST, answer, recipient=one.tell)

@@ -18,7 +18,7 @@ from heldout.grading.agreement import JudgeCheck, headline, judge_setup, rule_se
 from heldout.run import MARKING, Run
 from heldout.verdict import HeadToHead, Verdict
 from heldout.wording import count
-from vault import drift, seal, tries
+from vault import _rations, drift, seal
 from vault._keys.cipher import Place
 from vault._storage.kinds import FACTS, case_place
 from vault._storage.records import Kind, suite_revision
@@ -104,7 +104,7 @@ def _decided(vault: Vault, config: Config, suite_name: str, evidence: Evidence) 
     if any(one.run and one.run.awaits_judge for one in evidence.measurements.values()):
         found = found.adding(notes=[_AWAITS_JUDGE.format(suite_name)])
     # These are kept with the verdict, so they may read only the configuration and records that change it.
-    found = tries.with_tries(vault, config, found)
+    found = _rations.with_tries(vault, config, found)
     return seal.with_sides(vault, seal.with_probes(vault, config, found))
 
 

@@ -83,16 +83,16 @@ def _run_all(suite: str, reports: "Reports", *, gate: bool, estimate: bool, shor
     from heldout.seal.tries import tries_left
     from jobs.running.planning import plan_run
     from vault.seal import quotation_in
-    from vault.tries import allowance
+    from vault.tries import ration
 
     workspace = home.open_workspace()
     if estimate:
         planned = plan_run(workspace, suite, home.actor(), shortlist=shortlist)
         runs.show_estimate(workspace, planned, as_json=as_json)
         return
-    before = allowance(workspace.vault, suite)
+    before = ration(workspace.vault, suite).allowance
     finished = runs.run_here(workspace, suite, home.actor(), shortlist=shortlist)
-    if (after := allowance(workspace.vault, suite)).spent > before.spent:
+    if (after := ration(workspace.vault, suite).allowance).spent > before.spent:
         note(f"The prompt was new, so this run spent a try. {tries_left(after.left, after.granted)}")
     if quoted := quotation_in(workspace.vault, finished):
         warn(quoted.warning)

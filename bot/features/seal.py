@@ -12,7 +12,7 @@ from jobs.tries import Proposal, ask_for_try
 from jobs.workspace import Workspace
 from vault.outbox import Post
 from vault.seal import QUOTED_POST, quotation_posted, seal_health
-from vault.tries import POST, allowance
+from vault.tries import POST, ration
 
 feature = Feature()
 
@@ -50,7 +50,7 @@ def seal(request: Request) -> Message:
 def open_try(request: Request) -> Modal:
     """Opens the form for a new prompt."""
     name, config = request.suite(), request.workspace.config
-    suite, left = config.suite(name), allowance(request.workspace.vault, name)
+    suite, left = config.suite(name), ration(request.workspace.vault, name).allowance
     models = {one: one for one in suite.candidates if not config.model(one).imported}
     blocks: list[Block] = [
         section(markup("*{}*. {} The team shares them.", name, tries.tries_left(left.left, left.granted))),

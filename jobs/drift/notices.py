@@ -12,11 +12,11 @@ from heldout.verdict import Standing, Verdict
 from heldout.wording import listed
 from jobs.drift.alerts import BLOCKED, LATE, Announcer, announcing
 from jobs.drift.passes import current_series
-from jobs.running.planning import plan_run, resume_or_request
+from jobs.running.planning import plan_run
 from jobs.workspace import Workspace
 from vault import Vault
 from vault.drift import Series, UnattendedRun, changing_watch, watch_of
-from vault.runs import load_run
+from vault.runs import load_run, resume_or_begin
 from vault.verdicts import verdict
 from vault.workers import pending_runs
 
@@ -99,7 +99,7 @@ def _is_clear(old_pick: str | None, found: Verdict, series: Mapping[str, Series]
 
 def ask_for_run(workspace: Workspace, suite: str, actor: str, thread: str | None = None) -> Run:
     """Asks for a run that will be reported in Slack. While it is unfinished, asking again gives the same run."""
-    run = resume_or_request(workspace, plan_run(workspace, suite, actor))
+    run = resume_or_begin(workspace.vault, plan_run(workspace, suite, actor))
     with workspace.vault.write() as writing, changing_watch(writing, suite) as watch:
         watch.errands[run.id] = UnattendedRun(reason="asked", at=writing.now, thread=thread)
     return run

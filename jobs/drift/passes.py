@@ -5,10 +5,11 @@ from datetime import timedelta
 from heldout.digest import digest
 from heldout.run import Purpose, Run, Setup, Status
 from jobs.drift.observation import watched
-from jobs.running.planning import begin, plan_run
+from jobs.running.planning import plan_run
 from jobs.workspace import Workspace
 from vault import runs
 from vault.drift import Series, Watch, changing_watch, read_series, save_series, watch_of
+from vault.runs import begin_run
 from vault.workers import pending_runs, postponed
 
 # Taking a pass in sets the time of the next. Should that fail, this keeps passes from being paid for without end.
@@ -62,4 +63,4 @@ def _begin(workspace: Workspace, suite: str, actor: str, worker: str | None, run
             for name, series in read_series(writing, suite, tuple(due)).items():
                 series.next_pass = now + _IF_LOST
                 save_series(writing, suite, name, series)
-        return begin(writing, planned, worker)
+        return begin_run(writing, planned, worker)

@@ -15,11 +15,11 @@ from jobs.drift.observation import watched
 from jobs.drift.passes import current_series, due_pass
 from jobs.drift.rota import due_candidates
 from jobs.grading.disputes import Digest, digest_key
-from jobs.running.planning import begin, plan_run, same_run
+from jobs.running.planning import plan_run
 from jobs.workspace import Workspace
 from vault import outbox, receipts
 from vault.drift import UnattendedRun, Watch, changing_watch, read_series, save_series, watch_of
-from vault.runs import runs_of, suite_runs
+from vault.runs import begin_run, runs_of, same_run, suite_runs
 from vault.verdicts import verdict
 
 ACTOR = SCHEDULER
@@ -84,7 +84,7 @@ def run_on_schedule(workspace: Workspace, suite_name: str) -> None:
             return
         announcer.watch.ticked_at = writing.now
         same = same_run(writing, planned)
-        run = same if same and same.status != Status.PAUSED else begin(writing, planned)
+        run = same if same and same.status != Status.PAUSED else begin_run(writing, planned)
         announcer.watch.errands.setdefault(run.id, UnattendedRun(reason="schedule", at=writing.now))
         if writing.now - due > suite.drift.late_after and BLOCKED not in announcer.watch.troubles:
             missed = f"its run of {time_of(due, suite.timezone)} was missed"
@@ -105,7 +105,7 @@ def run_newcomers(workspace: Workspace, suite_name: str) -> None:
             return  # someone else has just asked; the next look sees what is left
         if planned:
             watch.pick = watch.pick if watch.monitored and watch.pick else (found.pick,)
-            watch.errands[begin(writing, planned).id] = UnattendedRun(reason="newcomer", at=writing.now)
+            watch.errands[begin_run(writing, planned).id] = UnattendedRun(reason="newcomer", at=writing.now)
         watch.models = models
 
 

@@ -28,7 +28,7 @@ from vault.cases import census
 from vault.drift import Series, Watch, read_points, read_series, watch_of
 from vault.runs import runs_of
 from vault.spending import month_spend
-from vault.tries import allowance
+from vault.tries import ration
 from vault.verdicts import verdict
 from vault.workers import live_workers
 
@@ -109,7 +109,7 @@ def _suite(workspace: Workspace, name: str) -> SuiteStatus:
         pick=found.pick,
         cases=cases,
         waiting_cases=held.waiting,
-        tries_left=allowance(vault, name).left,
+        tries_left=ration(vault, name).allowance.left,
         schedule=suite.schedule,
         timezone=suite.timezone,
         last_run=last_run,

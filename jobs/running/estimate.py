@@ -12,10 +12,10 @@ from heldout.checks.judge import POINTS_PER_CALL, judge_messages
 from heldout.checks.mark import Question
 from heldout.config import Config, Suite
 from heldout.prompt import text_in
+from heldout.run import Planned
 from heldout.verdict import CandidateVerdict, Summary
 from heldout.wording import listed, percent
 from jobs.calls.models import ANSWER_TOKENS, CHARACTERS_PER_TOKEN, FEWEST_CACHED_TOKENS, TOKENS_PER_ATTACHMENT, price
-from jobs.running.planning import Planned
 from jobs.scoring import readings_of_a_case
 from jobs.workspace import Workspace
 from vault.verdicts import verdict

@@ -6,16 +6,16 @@ from heldout.case import Case
 from heldout.errors import BadInput, NotApproved
 from heldout.evidence import too_many_missing
 from heldout.result import Outcome, Reply
-from heldout.run import Run
+from heldout.run import Planned, Run
 from heldout.sealed import Sealed
 from heldout.wording import count
 from jobs.calls.approval import approve
 from jobs.calls.client import tidied
-from jobs.running.planning import Planned, begin, plan_run
+from jobs.running.planning import plan_run
 from jobs.workspace import Workspace
 from vault import gate
 from vault.gate import Viewer
-from vault.runs import store_imported
+from vault.runs import begin_run, store_imported
 
 
 def plan_import(workspace: Workspace, suite_name: str, tool: str, actor: str) -> Planned:
@@ -54,6 +54,6 @@ def begin_import(workspace: Workspace, planned: Planned, outputs: Mapping[str, s
         for case_id, text in outputs.items()
     }
     with workspace.vault.write() as writing:
-        run = begin(writing, planned, worker)
+        run = begin_run(writing, planned, worker)
         store_imported(writing, run, tool, replies)
     return run

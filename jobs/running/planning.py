@@ -1,7 +1,6 @@
 """Asking for a run, and working out the calls that it lacks. This calls no model: an engine does the work."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 from heldout.case import CaseFacts, Side
 from heldout.config import Config, Suite
@@ -9,20 +8,15 @@ from heldout.digest import new_id
 from heldout.errors import BadInput, CouldNotMeasure
 from heldout.prompt import unfilled, variables_in
 from heldout.result import Result, result_id
-from heldout.run import Call, Purpose, Run, Setup
+from heldout.run import Call, Planned, Purpose, Run, Setup
 from heldout.shortlist import Progress, next_step
 from heldout.wording import count, listed
 from jobs.workspace import Workspace
-from vault import Writing, runs, tries
+from vault import runs
 from vault.cases import active_cases
 from vault.evidence import latest_evidence
 
 Wave = Mapping[str, Sequence[Call]]  # by candidate
-
-
-class Planned(NamedTuple):
-    run: Run
-    cases: list[CaseFacts]
 
 
 def plan_run(
@@ -63,40 +57,6 @@ def plan_run(
         started_at=workspace.now(),
     )
     return Planned(run, cases)
-
-
-def begin(writing: Writing, planned: Planned, worker: str | None = None) -> Run:
-    """Stores the run and charges any try. The same id again gives the run that has it, so a tick asks once."""
-    if existing := runs.find_run(writing, planned.run.id):
-        return existing
-    tries.charge(writing, planned.run, planned.cases)
-    return runs.begin_run(writing, planned.run, (case.id for case in planned.cases), worker)
-
-
-def request(workspace: Workspace, planned: Planned, worker: str | None = None) -> Run:
-    """Begins the run in a write of its own, whatever else is under way."""
-    with workspace.vault.write() as writing:
-        return begin(writing, planned, worker)
-
-
-def resume_or_request(workspace: Workspace, planned: Planned, worker: str | None = None) -> Run:
-    """Gives the run that answers this request: a paused one goes on, one under way is shared, or a new one begins."""
-    with workspace.vault.write() as writing:
-        if same := same_run(writing, planned):
-            return runs.resume(writing, same, worker)
-        return begin(writing, planned, worker)
-
-
-def same_run(writing: Writing, planned: Planned) -> Run | None:
-    """Finds a run that asks the same questions, and was unfinished when this one was planned.
-
-    It takes the write that would begin the new run, so that two who ask at once cannot both find none and both pay.
-    """
-    run = next((run for run in runs.suite_runs(writing, planned.run.suite) if run.terms == planned.run.terms), None)
-    if run is None or run.finished_at is None:
-        return run
-    ended_meanwhile = planned.run.started_at < run.finished_at <= writing.now
-    return run if ended_meanwhile and set(runs.planned_ids(writing, run.id)) == {c.id for c in planned.cases} else None
 
 
 def next_wave(workspace: Workspace, run_id: str) -> tuple[Wave, int]:

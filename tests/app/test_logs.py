@@ -4,6 +4,7 @@ import json
 
 from heldout.case import Case, Logged, Side
 from jobs.drift.monitor import begin_monitoring
+from heldout.seal.tries import CASES_PER_TRY
 from tests.support.grading import verdict_of
 from tests.support.leaks import MARKER
 from tests.support.team import adder, sums
@@ -37,14 +38,14 @@ def test_proposed_cases_join_no_run_until_confirmed_and_then_in_a_batch(team, wa
     assert "anyone who reads the logs" in watch.heldout("seal", "sums").out
     assert watch.leaks() == []
 
-    before = tries.allowance(team.vault, "sums").left
+    before = tries.ration(team.vault, "sums").allowance.left
     team.heldout("grade", stdin="yes\n" * 4)
     assert sum(facts.is_run for facts in case_facts(team.vault, "sums").values()) == 9
     team.heldout("grade", stdin="yes\n")
     team.run()
     found = verdict_of(team, "sums")
     assert (found.sealed_cases, found.provisional, found.warnings) == (14, False, ())
-    assert tries.allowance(team.vault, "sums").left == before + 5 // tries.CASES_PER_TRY
+    assert tries.ration(team.vault, "sums").allowance.left == before + 5 // CASES_PER_TRY
     assert team.heldout("add", "sums", path, *PLAINLY).json["added"] == 0
 
 

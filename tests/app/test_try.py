@@ -4,13 +4,13 @@ from sqlalchemy import update
 
 from heldout.errors import Refused
 from heldout.run import Purpose
-from jobs.running.planning import plan_run, request
+from jobs.running.planning import plan_run
 from tests.support.prompts import coached, level, prompt_file
-from tests.support.team import number_in, sums
+from tests.support.team import number_in, request, sums
 from vault import gate, outbox
 from vault._storage.tables import RecordRow
 from vault.corrections import replace_case
-from vault.tries import allowance
+from vault.tries import ration
 
 
 @pytest.fixture
@@ -36,7 +36,7 @@ def ask_for_a_run(team, purpose=Purpose.MEASURE, **changes):
 
 
 def left(team):
-    return allowance(team.vault, "sums").left
+    return ration(team.vault, "sums").allowance.left
 
 
 def use_up_tries(team):

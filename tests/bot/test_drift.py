@@ -5,9 +5,9 @@ import pytest
 from heldout.drift.summaries import Alert
 from heldout.run import Setup
 from jobs.drift.alerts import announcing, open_alerts
-from jobs.running.planning import plan_run, request
+from jobs.running.planning import plan_run
 from tests.support.drift import AT_ONCE, MONDAYS, serving
-from tests.support.team import adder, sums
+from tests.support.team import adder, request, sums
 from vault import outbox
 from vault.drift import Series, save_series
 

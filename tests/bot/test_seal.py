@@ -3,7 +3,7 @@ import pytest
 from jobs.running.engine import Engine
 from tests.support.prompts import coached, level
 from tests.support.team import sums
-from vault.tries import allowance
+from vault.tries import ration
 from vault.workers import available_runs
 
 
@@ -37,7 +37,7 @@ def test_a_try_is_taken_in_a_modal_and_answered_by_direct_message(team, slack):
     assert ["80%" in answers[0], "Not clearly better" in answers[1], "%" in answers[1]] == [True, True, False]
     assert ["80%" in post.text for post in slack.posts if "best so far" in post.text] == [True]
     assert "already tried" in send(developer, level(8)).text
-    assert allowance(team.vault, "sums").left == 3
+    assert ration(team.vault, "sums").allowance.left == 3
 
 
 def test_a_mistake_or_an_empty_ration_keeps_the_form_open_with_its_prompt(team, slack):
@@ -54,7 +54,7 @@ def test_no_try_is_spent_on_a_model_whose_key_is_missing(team, slack):
     team.model("a", coached, api_key_env="MISSING_KEY")
     developer = slack.person("U3")
     assert "MISSING_KEY" in send(developer, level(8)).errors["prompt"]
-    assert allowance(team.vault, "sums").left == 5
+    assert ration(team.vault, "sums").allowance.left == 5
 
 
 def test_the_seals_health_shows_tries_exposures_age_and_the_last_probe(team, slack):

@@ -23,7 +23,7 @@ from tests.support.team import adder
 from vault import Vault, disputes, runs
 from vault.cases import active_cases
 from vault.drift import read_monitor, read_series
-from vault.tries import answer_of, keep_try, load_try
+from vault.tries import _keep, answer_of, load_try
 from vault.verdicts import verdict
 
 FIXTURE = Path(__file__).with_name("marking-0")
@@ -158,5 +158,5 @@ def test_a_try_that_the_upgrade_overtook_is_not_judged_across_two_kinds_of_marks
     one = load_try(old.vault, THEN["tries"]["tries"][0]["id"])
     waiting = one.answer.model_copy(update={"outcome": Finding.RUNNING})
     with old.vault.write() as writing:
-        keep_try(writing, one.model_copy(update={"answer": waiting}))
+        _keep(writing, one.model_copy(update={"answer": waiting}))
     assert answer_of(old.vault, waiting.id).outcome == Finding.UNMEASURED

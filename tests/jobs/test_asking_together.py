@@ -10,15 +10,16 @@ from heldout.run import Purpose
 from jobs.drift.notices import ask_for_run
 from jobs.drift.schedule import run_newcomers, run_on_schedule
 from jobs.running.engine import Engine
-from jobs.running.planning import plan_run, resume_or_request
+from jobs.running.planning import plan_run
 from tests.support.grading import verdict_of
 from tests.support.team import adder, sums
 from vault.drift import watch_of
+from vault.runs import resume_or_begin
 from vault.workers import pending_runs
 
 
 def terminal(workspace):
-    resume_or_request(workspace, plan_run(workspace, "sums", "U1"))
+    resume_or_begin(workspace.vault, plan_run(workspace, "sums", "U1"))
 
 
 def slack(workspace):
@@ -34,7 +35,7 @@ def newcomers(workspace):
 
 
 def api(workspace):
-    resume_or_request(workspace, plan_run(workspace, "sums", "U3", purpose=Purpose.OPEN))
+    resume_or_begin(workspace.vault, plan_run(workspace, "sums", "U3", purpose=Purpose.OPEN))
 
 
 def together(team, first, second):
@@ -104,7 +105,7 @@ def test_a_command_that_was_slow_to_start_takes_the_run_that_ended_meanwhile(tea
     slow = plan_run(team.workspace, "sums", "U1")
     quick = team.run()
 
-    assert resume_or_request(team.workspace, slow).id == quick.id
+    assert resume_or_begin(team.workspace.vault, slow).id == quick.id
     assert calls_paid_for(team) == 3
     terminal(team.workspace)
     assert calls_paid_for(team) == 6

@@ -19,9 +19,9 @@ from heldout.run import Status
 from jobs.health import faults
 from jobs.running import workflows
 from jobs.running.engine import Engine
-from jobs.running.planning import plan_run, request
+from jobs.running.planning import plan_run
 from tests.support.databases import needs_postgres, needs_sqlite
-from tests.support.team import adder, number_in, sums, until
+from tests.support.team import adder, number_in, request, sums, until
 from vault.runs import count_results, load_run, runs_of
 from vault.workers import pending_runs
 

@@ -9,7 +9,7 @@ from heldout.errors import BadInput
 from heldout.run import Setup
 from tests.support import providers
 from tests.support.team import adder, sums
-from vault.tries import allowance
+from vault.tries import ration
 
 ROUTES = {
     "openai": "openai/gpt-4o-mini",
@@ -140,7 +140,7 @@ def test_a_model_may_have_its_own_prompt_and_settings_and_each_new_prompt_costs_
 
     assert (len(last("plain")["messages"]), last("plain")["temperature"], last("fussy")["temperature"]) == (1, 0, 1)
     assert [turn["content"][:9] for turn in last("fussy")["messages"]] == ["Be exact.", "Carefully"]
-    assert allowance(team.vault, "sums").spent == 0
+    assert ration(team.vault, "sums").allowance.spent == 0
 
     (tmp_path / "new.txt").write_text("Slowly: {{input}}")
     assert team.heldout("try", "sums", "--prompt", tmp_path / "new.txt", "--candidate", "fussy").code == 0
@@ -150,7 +150,7 @@ def test_a_model_may_have_its_own_prompt_and_settings_and_each_new_prompt_costs_
         own["prompt"] = prompt
         team.save()
         team.run()
-        assert allowance(team.vault, "sums").spent == spent
+        assert ration(team.vault, "sums").allowance.spent == spent
 
 
 def test_each_setting_starts_a_new_series_and_none_changes_the_setup_while_unset(team):

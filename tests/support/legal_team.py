@@ -3,8 +3,9 @@
 from heldout.case import Case
 from heldout.result import Outcome, Result
 from heldout.run import Status
-from jobs.running.planning import plan_run, request
+from jobs.running.planning import plan_run
 from tests.support.evidence import Field
+from tests.support.team import request
 from vault import runs, workers
 
 ABOUT = {

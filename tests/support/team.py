@@ -21,6 +21,7 @@ from heldout.spending import Account, Use
 from jobs.workspace import Workspace
 from vault import Vault, create_vault
 from vault.cases import case_facts
+from vault.runs import begin_run
 from vault.split import add_cases
 
 PROGRAM = str(Path(sys.executable).with_name("heldout"))
@@ -62,6 +63,12 @@ def until(look, seconds=90):
 def sums(count, start=0, **more):
     """Cases that `adder` can answer."""
     return [Case(input=f"What is {n} + 1000?", expected=str(n + 1000), **more) for n in range(start, start + count)]
+
+
+def request(workspace, planned, worker=None):
+    """Begins the run, whatever else is under way."""
+    with workspace.vault.write() as writing:
+        return begin_run(writing, planned, worker)
 
 
 def number_in(messages):
@@ -124,7 +131,7 @@ class Team:
     def run(self, name="sums", **options):
         """A whole run by the test's clock. Returns the finished `Run`."""
         from jobs.running.engine import Engine
-        from jobs.running.planning import plan_run, request
+        from jobs.running.planning import plan_run
 
         workspace = self.workspace
         with Engine(workspace) as engine:

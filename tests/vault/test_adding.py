@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 
 from heldout.case import Case, Incoming, Side
 from heldout.seal.draw import draw
-from jobs.running.planning import plan_run, request
+from jobs.running.planning import plan_run
 from tests.support.api import audited
-from tests.support.team import adder, sums
+from tests.support.team import adder, request, sums
 from vault.cases import case_facts, census
 from vault.gate import audiences
 from vault.split import add_cases, audit
-from vault.tries import allowance
+from vault.tries import ration
 
 seeded = settings(derandomize=True, deadline=None, max_examples=60, database=None)
 shares = st.sampled_from([0.1, 0.25, 0.33, 1 / 3, 0.5, 0.8])
@@ -106,11 +106,11 @@ def test_once_a_score_is_out_sealed_cases_join_in_fives_and_each_five_add_a_try(
 
     assert [team.add("sums", sums(2, start=start)).waiting for start in (20, 30)] == [2, 4]
     assert len(plan_run(team.workspace, "sums", "U1").cases) == 7
-    assert allowance(team.vault, "sums").left == 5
+    assert ration(team.vault, "sums").allowance.left == 5
 
     assert team.add("sums", sums(1, start=40)).waiting == 0
     assert len(plan_run(team.workspace, "sums", "U1").cases) == 12
-    assert allowance(team.vault, "sums").left == 6
+    assert ration(team.vault, "sums").allowance.left == 6
 
 
 def test_open_cases_never_wait_and_neither_fill_a_batch_nor_add_a_try(team):
@@ -120,7 +120,7 @@ def test_open_cases_never_wait_and_neither_fill_a_batch_nor_add_a_try(team):
     team.add("sums", sums(1, start=10))
     assert team.suite(cases=sums(10, start=20), sealed_share=0).waiting == 1
     assert len(plan_run(team.workspace, "sums", "U1").cases) == 16
-    assert allowance(team.vault, "sums").left == 5
+    assert ration(team.vault, "sums").allowance.left == 5
 
 
 def test_copies_of_sealed_cases_add_no_try(team):
@@ -128,7 +128,7 @@ def test_copies_of_sealed_cases_add_no_try(team):
     team.suite(cases=sums(20))
     ask_for_a_score(team)
     assert team.add("sums", [Case(input=case.input.upper(), expected="1") for case in sums(5)]).sealed == 5
-    assert allowance(team.vault, "sums").earned == 0
+    assert ration(team.vault, "sums").allowance.earned == 0
 
 
 def test_whoever_adds_cases_and_a_judge_that_drafted_for_them_have_seen_the_sealed_ones(team):

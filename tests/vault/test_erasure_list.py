@@ -4,9 +4,10 @@ import json
 
 import pytest
 
-from jobs.tries import Proposal, begin_try, plan_try
+from jobs.tries import Proposal, plan_try
 from tests.support.custody import fails, problems, succeeds
 from tests.support.team import adder, sums
+from vault.tries import begin_try
 
 
 @pytest.fixture
@@ -70,7 +71,7 @@ def test_a_prompt_can_be_tried_though_the_run_that_paid_for_the_first_is_gone(te
     succeeds(team.heldout("restore", "vault.backup", "--replace"))
     team.suite(prompt="Another. {{input}}")
     planned = plan_try(team.workspace, "sums", "U3", Proposal("Think. {{input}}"), "m")
-    assert begin_try(team.workspace, planned).tries_left == 3
+    assert begin_try(team.workspace.vault, planned).tries_left == 3
 
 
 @pytest.mark.parametrize("suite", ["sums", "renamed"])

@@ -16,7 +16,7 @@ from heldout.case import Side
 from heldout.digest import new_id
 from heldout.errors import BadInput, Refused
 from heldout.verdict import Summary
-from vault import _erasure_list, audit, gate, spending, tokens, tries
+from vault import _erasure_list, _rations, audit, gate, spending, tokens
 from vault._custody import erasure, retirement
 from vault._custody.verification import RESTORE, Progress
 from vault._erasure_list import TOMBSTONE, History, Withdrawal, sound
@@ -133,7 +133,7 @@ def restore(
         )
         history = _erasure_list.merged(listed or History(), overwritten)
         erased, retired = _reapply(writing, history.withdrawals, actor)
-        spent = tries.reapply(writing, history.note.rations)
+        spent = _rations.reapply(writing, history.note.rations)
         _erasure_list.update(writing, history)
         exposures = _reapply_exposures(writing, _erasure_list.listed(writing))
         revoked = [] if terms.keep_tokens else tokens.revoke_all(writing, actor)

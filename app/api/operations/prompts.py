@@ -7,14 +7,14 @@ from app.api.operation import Caller, OfSuite, Request, operation
 from heldout.config.slack import Role
 from heldout.errors import BadInput
 from heldout.falls import RERUNS, PromptComparison
-from heldout.run import Purpose, Run, Status
+from heldout.run import Planned, Purpose, Run, Status
 from heldout.seal.tries import Allowance, TryAnswer
 from heldout.verdict import Summary, Verdict
-from jobs.running.planning import Planned, plan_run, resume_or_request
+from jobs.running.planning import plan_run
 from jobs.tries import Proposal, ask_for_try, callable_model, refuse_if_blocked
 from vault import falls, runs, tries
-from vault import tries as ration
 from vault.gate import Exposure, ledger
+from vault.runs import resume_or_begin
 from vault.seal import SealHealth, seal_health
 from vault.verdicts import open_verdict
 
@@ -52,7 +52,7 @@ def open_run(caller: Caller, asked: OpenRun) -> OpenRunState:
     """Begins a run on open cases alone, or goes on with the same one if it is unfinished."""
     planned = _plan(caller, asked)
     refuse_if_blocked(caller.workspace, planned)
-    return _state(caller, resume_or_request(caller.workspace, planned))
+    return _state(caller, resume_or_begin(caller.workspace.vault, planned))
 
 
 @operation("open-run-state", Role.DEVELOPER)
@@ -186,17 +186,15 @@ def list_tries(caller: Caller, asked: OfSuite) -> Tries:
     """A suite's tries, and how many are left."""
     vault = caller.workspace.vault
     caller.workspace.config.suite(asked.suite)
-    with vault.read() as reading:
-        made = tries.tries_of(reading, asked.suite)
-    answers = tuple(tries.answer_of(vault, one.answer.id) for one in made)
-    return Tries(allowance=ration.allowance(vault, asked.suite), tries=answers)
+    answers = tuple(tries.answer_of(vault, one.answer.id) for one in tries.tries_of(vault, asked.suite))
+    return Tries(allowance=tries.ration(vault, asked.suite).allowance, tries=answers)
 
 
 @operation("grant-tries", Role.CUSTODIAN)
 def grant_tries(caller: Caller, asked: Grant) -> Allowance:
     """Adds tries to a suite, with the reason on record."""
     caller.workspace.config.suite(asked.suite)
-    return ration.grant(caller.workspace.vault, asked.suite, asked.tries, caller.actor, asked.reason)
+    return tries.grant(caller.workspace.vault, asked.suite, asked.tries, caller.actor, asked.reason)
 
 
 @operation("seal", Role.MEMBER)

@@ -8,7 +8,7 @@ from app import runs
 from tests.support.prompts import coached, level, prompt_file
 from tests.support.team import number_in, sums
 from vault.runs import runs_of
-from vault.tries import allowance
+from vault.tries import ration
 
 
 @pytest.fixture
@@ -28,7 +28,7 @@ def test_an_open_run_gates_a_pull_request_without_a_try_or_a_sealed_case(team, a
     assert (weak.code, weak.json["pick"], strong.code, strong.json["pick"]) == (1, None, 0, "a")
     assert weak.json["candidates"][0]["capabilities"]["right"]["score"] == 0.4
     assert {number_in(request["messages"]) for request in team.server.requests} == set(range(5))
-    assert allowance(team.vault, "sums").spent == 0
+    assert ration(team.vault, "sums").allowance.spent == 0
 
     suggested = weak.err.split("`")[1].split()[1:]
     assert api.heldout(token, *suggested, "--json").json["failed_cases"] == 3
@@ -69,14 +69,14 @@ def test_twenty_simultaneous_tries_spend_five(team, api, token):
     accepted = [prompt_file(api.laptop, level(9, n)) for n, (status, _) in enumerate(replies) if status == 200]
     outcomes = [api.heldout(token, "try", "sums", "--prompt", path, "--json").json["outcome"] for path in accepted]
     assert sorted(outcomes) == ["better"] + ["not_clearly_better"] * 4
-    assert (len(team.server.requests), allowance(team.vault, "sums").left) == (6 * 5, 0)
+    assert (len(team.server.requests), ration(team.vault, "sums").allowance.left) == (6 * 5, 0)
 
 
 def test_one_prompt_sent_ten_times_at_once_is_one_try(team, api, token):
     with ThreadPoolExecutor(10) as pool:
         replies = list(pool.map(lambda _: api.post(token, "try", {"suite": "sums", "prompt": level(9)}), range(10)))
     assert len({body["id"] for _, body in replies}) == 1
-    assert allowance(team.vault, "sums").spent == 1
+    assert ration(team.vault, "sums").allowance.spent == 1
 
 
 def test_a_prompt_by_someone_who_has_seen_sealed_cases_is_kept_from_other_developers(team, api, token):

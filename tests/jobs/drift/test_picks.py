@@ -1,9 +1,9 @@
 import pytest
 
 from jobs.drift.monitor import follow_run
-from jobs.running.planning import plan_run, request
+from jobs.running.planning import plan_run
 from tests.support.drift import MONDAYS, notices, serving
-from tests.support.team import adder, sums
+from tests.support.team import adder, request, sums
 
 RIGHT, JUST_UNDER = adder(), adder(wrong=lambda n: n == 0)
 
