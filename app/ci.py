@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from app.terminal import say
 from heldout import answer
 from heldout.errors import BadInput
-from heldout.falls import BrokenCase, Change, PromptComparison
+from heldout.no_worse import BrokenCase, Change, PromptComparison
 from heldout.verdict import Verdict
 from heldout.wording import percent
 

@@ -17,8 +17,7 @@ from jobs.drift.alerts import open_alerts, report_blocked, trouble_of
 from jobs.drift.enrolment import note_told, untold_price
 from jobs.drift.monitor import begin_monitoring
 from jobs.drift.observation import watched
-from jobs.drift.passes import due_pass
-from jobs.drift.rota import due_candidates
+from jobs.drift.passes import due_candidates, due_pass
 from jobs.drift.schedule import set_by_hand
 from jobs.drift.status import status
 from jobs.running.engine import Engine

@@ -26,7 +26,7 @@ from app.ci import Reports, show_comparison
 from app.terminal import note, print_json, progress, say, show_table, warn
 from heldout.checks import advice
 from heldout.errors import CouldNotMeasure, Refused
-from heldout.falls import PromptComparison
+from heldout.no_worse import PromptComparison
 from heldout.run import Planned, Run, Status
 from heldout.seal import tries
 from heldout.seal.tries import Finding

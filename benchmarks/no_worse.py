@@ -3,7 +3,7 @@
 import random
 from collections.abc import Callable, Iterable
 
-from heldout.falls import RERUNS, Scores, is_worse
+from heldout.no_worse import RERUNS, Scores, is_worse
 
 CASES, TRIALS = 100, 1000
 Chances = list[float]

@@ -8,13 +8,12 @@ from datetime import UTC, date, datetime, timedelta
 from typing import Self
 
 from heldout.errors import HeldoutError, StorageUnavailable
-from jobs.audit_heads import post_daily_head
 from jobs.drift import schedule
 from jobs.drift.alerts import end_snoozes, report_blocked
 from jobs.drift.notices import report_other_pick, report_unattended_runs
 from jobs.grading.review import tend
 from jobs.model_news import report_retirements
-from jobs.running.follow_ups import retry_when_due
+from jobs.running.follow_ups import post_daily_head, retry_when_due
 from jobs.upgrade import upgrade_suite
 from jobs.webhook import deliver_events
 from jobs.workspace import Workspace

@@ -10,8 +10,7 @@ from heldout.digest import digest
 from heldout.errors import BadInput, CouldNotMeasure
 from heldout.run import Planned, Purpose, Run, Status
 from heldout.seal.tries import Ration, TryAnswer, prompt_digests
-from jobs.running.planning import plan_run
-from jobs.running.problems import candidate_problems
+from jobs.running.planning import candidate_problems, plan_run
 from jobs.worker import Worker
 from jobs.workspace import Workspace
 from vault import runs, seal, tries

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 from pydantic import BaseModel
 
-from heldout.case import Side
+from heldout.case import CaseFacts, Side
 from heldout.errors import BadInput
 from heldout.evidence import case_means, is_unsure, too_many_missing
 from heldout.result import Outcome, Result

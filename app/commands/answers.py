@@ -98,7 +98,7 @@ def report(
     It holds nothing sealed. It does quote the open cases that went wrong.
     """
     from app.api.operation import OfSuite
-    from app.api.operations.report import report
+    from app.api.operations.answers import report
     from app.terminal import say
     from heldout.errors import BadInput
 

@@ -106,7 +106,7 @@ def pick(suite: SuiteName, as_json: AsJson = False) -> None:
     Exits 1 when no candidate meets every bar, and 3 when that is not known.
     """
     from app.api.operation import OfSuite
-    from app.api.operations.picks import pick
+    from app.api.operations.answers import pick
     from app.terminal import print_json, printable, warn
     from heldout.errors import CouldNotMeasure, Refused
 

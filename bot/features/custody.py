@@ -1,9 +1,10 @@
-"""The audit log's head."""
+"""Posts for custodians: the audit log's head, and the service's faults."""
 
 from bot.blocks import Message, context, section
 from bot.feature import Feature
 from bot.text import code, markup
 from heldout.wording import count
+from jobs import health
 from jobs.workspace import Workspace
 from vault import audit
 from vault.outbox import Post
@@ -27,3 +28,9 @@ def head(workspace: Workspace, post: Post) -> Message | None:
     if posted.occasion == "restore":
         return Message(summary, [section(text)])
     return Message(summary, [context(text), *[context(_ABOUT_THREAD)] * (post.parent is None)])
+
+
+@feature.post(health.POST)
+def fault(workspace: Workspace, post: Post) -> Message | None:
+    """Tells of a fault in the service, or of its end."""
+    return Message(post.read(health.News).text)

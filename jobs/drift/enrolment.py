@@ -10,8 +10,7 @@ from heldout.run import Purpose, Run, Setup, Status
 from heldout.spending import SCHEDULER
 from jobs.drift.alerts import announcing
 from jobs.drift.observation import rules_of, series_id, watched
-from jobs.drift.passes import current_series
-from jobs.drift.rota import closely_watched
+from jobs.drift.passes import closely_watched, current_series
 from jobs.running.estimate import estimate
 from jobs.running.planning import plan_run
 from jobs.workspace import Workspace

@@ -9,8 +9,7 @@ from jobs.drift.alerts import BLOCKED, LATE, announcing, trouble_of
 from jobs.drift.enrolment import earlier_runs
 from jobs.drift.notices import report_pick, report_unattended_runs
 from jobs.drift.observation import Observation, causes_in, regrade_if_needed
-from jobs.drift.passes import current_series, pass_id
-from jobs.drift.rota import closely_watched
+from jobs.drift.passes import closely_watched, current_series, pass_id
 from jobs.drift.series import SeriesStep
 from jobs.workspace import Workspace
 from vault import receipts

@@ -12,8 +12,7 @@ from jobs.drift.alerts import BLOCKED, DIGEST, LATE, announcing, report_blocked
 from jobs.drift.enrolment import announce_price
 from jobs.drift.monitor import begin_monitoring
 from jobs.drift.observation import watched
-from jobs.drift.passes import current_series, due_pass
-from jobs.drift.rota import due_candidates
+from jobs.drift.passes import current_series, due_candidates, due_pass
 from jobs.grading.disputes import Digest, digest_key
 from jobs.running.planning import plan_run
 from jobs.workspace import Workspace

@@ -17,8 +17,7 @@ from heldout.verdict import CandidateVerdict
 from jobs.drift.alerts import BLOCKED, trouble_of
 from jobs.drift.enrolment import enrolled_so_far
 from jobs.drift.observation import rules_of, watched
-from jobs.drift.passes import current_series, pass_id
-from jobs.drift.rota import closely_watched
+from jobs.drift.passes import closely_watched, current_series, pass_id
 from jobs.drift.schedule import next_tick
 from jobs.running.estimate import estimate
 from jobs.running.planning import plan_run

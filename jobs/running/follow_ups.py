@@ -1,13 +1,65 @@
-"""Follow-ups that failed: saying so once, and trying them again until they work."""
+"""The work after a run. A step that fails is told of once, and tried again until it works."""
 
+from collections.abc import Callable
 from datetime import timedelta
 
+from heldout.run import Purpose, Run
 from jobs.drift.alerts import announcing
+from jobs.drift.monitor import follow_run
+from jobs.grading.review import after_run
+from jobs.tries import answer_tries, look_for_quotes
+from jobs.worker import Worker
 from jobs.workspace import Workspace
-from vault import Vault, workers
+from vault import Vault, Writing, audit, workers
+from vault.verdicts import verdict
 
 _TROUBLE = "follow-ups"
+
+
 _FIRST_WAIT, _LONGEST_WAIT = timedelta(minutes=5), timedelta(hours=6)
+
+
+def post_daily_head(workspace: Workspace, writing: Writing) -> None:
+    """Sends the audit log's head to Slack, where whoever holds the database cannot take it back."""
+    if channel := _channel(workspace):
+        audit.post_daily_head(writing, channel)
+
+
+def post_head(worker: Worker, run: Run) -> None:
+    """Sends the head after a run. The monitor's passes can come a dozen at once, so they share one post an hour."""
+    workspace = worker.workspace
+    if channel := _channel(workspace):
+        occasion = f"passes/{workspace.now():%FT%H}" if run.purpose == Purpose.MONITOR else f"run/{run.id}"
+        audit.post_head_in_thread(workspace.vault, channel, occasion)
+
+
+def _channel(workspace: Workspace) -> str | None:
+    return workspace.config.slack.audit_channel or workspace.config.slack.channel
+
+
+def _prepare_verdict(worker: Worker, run: Run) -> None:
+    verdict(worker.workspace.vault, worker.workspace.config, run.suite)
+
+
+# A kill can repeat one, so each must be safe to do twice. Grades come first, so that the pick which the monitor
+# announces is the released one. A postponed one is stored by its name.
+FOLLOW_UPS: tuple[Callable[[Worker, Run], None], ...] = (
+    after_run,
+    _prepare_verdict,
+    answer_tries,
+    look_for_quotes,
+    follow_run,
+    post_head,
+)
+
+
+def owed(workspace: Workspace, run: Run) -> list[Callable[[Worker, Run], None]]:
+    """Lists the follow-ups that a run lacks. Releasing grades a second time would release those given since."""
+    if run.suite not in workspace.config.suites:
+        return []
+    with workspace.vault.read() as reading:
+        postponed = workers.postponed(reading, run.suite).get(run.id)
+    return [one for one in FOLLOW_UPS if not postponed or one.__name__ in postponed.steps]
 
 
 def conclude(vault: Vault, suite: str, run_id: str, failed: tuple[str, ...]) -> None:

@@ -1,4 +1,4 @@
-"""Asking for a run, and working out the calls that it lacks. This calls no model: an engine does the work."""
+"""Planning a run: checking the request, finding what would stop a candidate, and listing the calls that it lacks."""
 
 from collections.abc import Mapping, Sequence
 
@@ -10,7 +10,11 @@ from heldout.prompt import unfilled, variables_in
 from heldout.result import Result, result_id
 from heldout.run import Call, Planned, Purpose, Run, Setup
 from heldout.shortlist import Progress, next_step
+from heldout.spending import Account
 from heldout.wording import count, listed
+from jobs.calls.approval import objection
+from jobs.calls.models import missing_price, model_problems
+from jobs.scorers import missing_programs
 from jobs.workspace import Workspace
 from vault import runs
 from vault.cases import active_cases
@@ -105,3 +109,22 @@ def _check_prompts(suite_name: str, suite: Suite, cases: list[CaseFacts]) -> Non
                     f"A prompt of {suite_name} uses {{{{{missing[0]}}}}}, which is not in {affected}. "
                     f"Use {listed(variables, 'or')}."
                 )
+
+
+def candidate_problems(workspace: Workspace, run: Run, cases: Sequence[CaseFacts]) -> dict[str, str]:
+    """Says what would stop each candidate of a run, as a clause with its remedy. This loads litellm.
+
+    The client refuses the same calls one by one. Asking first means that no try and no money is spent on half a run.
+    """
+    config = workspace.config
+    judging = [problem for judge in run.definition.judges for problem in model_problems(workspace, judge)]
+    judging += missing_programs(run.definition)
+    sealed = any(case.side == Side.SEALED for case in cases)
+    found = {}
+    for name in run.in_play:
+        called = [one for one in (name, *run.definition.judges) if one in config.models]
+        barred = [objection(config, run.suite, one) for one in called if sealed]
+        barred += [missing_price(config, one, developers=Account.of(run).developers) for one in called]
+        if problems := [*model_problems(workspace, name, cases), *judging, *filter(None, barred)]:
+            found[name] = problems[0]
+    return found

@@ -19,18 +19,12 @@ from heldout.digest import new_id
 from heldout.errors import CouldNotMeasure, HeldoutError, StorageUnavailable
 from heldout.run import Call, Run, Status
 from jobs import metrics
-from jobs.audit_heads import post_head
-from jobs.drift.monitor import follow_run
-from jobs.grading.review import after_run
 from jobs.running.batch import perform_batch
-from jobs.running.follow_ups import conclude
-from jobs.running.planning import next_wave
-from jobs.running.problems import candidate_problems
+from jobs.running.follow_ups import conclude, owed
+from jobs.running.planning import candidate_problems, next_wave
 from jobs.running.recording import patiently
-from jobs.tries import answer_tries, look_for_quotes
 from jobs.worker import Worker
 from vault import plain_errors, runs, workers
-from vault.verdicts import verdict
 
 log = logging.getLogger(__name__)
 
@@ -223,27 +217,11 @@ def _perform(here: Executor, run_id: str, batch: Batch) -> None:
             log.warning("A batch was cut short, and the rest of it will be asked again: run=%s", run_id)
 
 
-def _prepare_verdict(worker: Worker, run: Run) -> None:
-    verdict(worker.workspace.vault, worker.workspace.config, run.suite)
-
-
-# A kill can repeat one, so each must be safe to do twice. Grades come first, so that the pick which the monitor
-# announces is the released one. A postponed one is stored by its name.
-FOLLOW_UPS: tuple[Callable[[Worker, Run], None], ...] = (
-    after_run,
-    _prepare_verdict,
-    answer_tries,
-    look_for_quotes,
-    follow_run,
-    post_head,
-)
-
-
 def _follow_up(here: Executor, run: Run) -> None:
     if run.status != Status.COMPLETE:
         return
     failed = []
-    for follow_up in patiently(lambda: _owed(here, run)):
+    for follow_up in patiently(lambda: owed(here.worker.workspace, run)):
         try:
             _follow_up_step(follow_up, run)
         except dbos_error.DBOSMaxStepRetriesExceeded:
@@ -253,15 +231,6 @@ def _follow_up(here: Executor, run: Run) -> None:
             return
     _forget_old_workflows()
     patiently(lambda: conclude(here.vault, run.suite, run.id, tuple(failed)))
-
-
-def _owed(here: Executor, run: Run) -> list[Callable[[Worker, Run], None]]:
-    """A later attempt leaves out what has worked: releasing grades again would release those given since."""
-    if run.suite not in here.worker.workspace.config.suites:
-        return []
-    with here.vault.read() as reading:
-        postponed = workers.postponed(reading, run.suite).get(run.id)
-    return [one for one in FOLLOW_UPS if not postponed or one.__name__ in postponed.steps]
 
 
 @DBOS.step(

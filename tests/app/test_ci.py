@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from heldout.falls import Scores, is_worse
+from heldout.no_worse import Scores, is_worse
 from tests.support.team import number_in, sums
 
 

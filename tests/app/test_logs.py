@@ -3,8 +3,8 @@
 import json
 
 from heldout.case import Case, Logged, Side
-from jobs.drift.monitor import begin_monitoring
 from heldout.seal.tries import CASES_PER_TRY
+from jobs.drift.monitor import begin_monitoring
 from tests.support.grading import verdict_of
 from tests.support.leaks import MARKER
 from tests.support.team import adder, sums

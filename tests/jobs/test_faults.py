@@ -17,7 +17,7 @@ from sqlalchemy import event, text
 from heldout.errors import StorageUnavailable
 from heldout.run import Status
 from jobs.health import faults
-from jobs.running import workflows
+from jobs.running import follow_ups, workflows
 from jobs.running.engine import Engine
 from jobs.running.planning import plan_run
 from tests.support.databases import needs_postgres, needs_sqlite
@@ -202,7 +202,7 @@ def test_a_follow_up_that_fails_is_tried_again_and_its_error_is_not_stored(team,
         if len(done) == 1:
             raise ValueError("What is 0 + 1000?")
 
-    monkeypatch.setattr(workflows, "FOLLOW_UPS", (flaky, lambda *_: done.append("next")))
+    monkeypatch.setattr(follow_ups, "FOLLOW_UPS", (flaky, lambda *_: done.append("next")))
     team.model("m", adder())
     team.suite(cases=sums(1))
     with Engine(team.workspace) as engine:
@@ -221,7 +221,7 @@ def test_with_no_scheduler_the_next_run_retries_only_the_follow_up_that_failed(t
         assert len(done) > 5
 
     monkeypatch.setattr("dbos._core.time.sleep", lambda seconds, sleep=time.sleep: sleep(min(seconds, 0.02)))
-    monkeypatch.setattr(workflows, "FOLLOW_UPS", (broken, lambda _, run: done.append(("sound", run.id))))
+    monkeypatch.setattr(follow_ups, "FOLLOW_UPS", (broken, lambda _, run: done.append(("sound", run.id))))
     team.model("m", adder())
     team.suite(cases=sums(1))
     first, second = team.run().id, team.run().id

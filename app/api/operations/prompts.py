@@ -6,13 +6,13 @@ from app.api.errors import NotAllowed
 from app.api.operation import Caller, OfSuite, Request, operation
 from heldout.config.slack import Role
 from heldout.errors import BadInput
-from heldout.falls import RERUNS, PromptComparison
+from heldout.no_worse import RERUNS, PromptComparison
 from heldout.run import Planned, Purpose, Run, Status
 from heldout.seal.tries import Allowance, TryAnswer
 from heldout.verdict import Summary, Verdict
 from jobs.running.planning import plan_run
 from jobs.tries import Proposal, ask_for_try, callable_model, refuse_if_blocked
-from vault import falls, runs, tries
+from vault import failures, runs, tries
 from vault.gate import Exposure, ledger
 from vault.runs import resume_or_begin
 from vault.seal import SealHealth, seal_health
@@ -75,7 +75,7 @@ class TwoPrompts(Request):
 @operation("compare-prompts", Role.DEVELOPER)
 def compare_prompts(caller: Caller, asked: TwoPrompts) -> PromptComparison:
     """Whether the new prompt is worse, or which cases must be rechecked to tell."""
-    return falls.compare_prompts(caller.workspace.vault, asked.runs, asked.rechecks)
+    return failures.compare_prompts(caller.workspace.vault, asked.runs, asked.rechecks)
 
 
 def _plan(caller: Caller, asked: OpenRun) -> Planned:

@@ -8,7 +8,7 @@ import pytest
 
 from heldout.case import Side
 from heldout.run import Purpose
-from jobs.audit_heads import post_daily_head, post_head
+from jobs.running.follow_ups import post_daily_head, post_head
 from tests.support.custody import execute, fails, problems, succeeds
 from tests.support.team import adder, sums
 from vault import audit, outbox
