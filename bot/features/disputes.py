@@ -14,7 +14,7 @@ from heldout.errors import BadInput, Refused
 from heldout.evidence import is_unsure
 from heldout.grading import typed
 from heldout.grading.dispute import Dispute, Grader, Staffing, State, asked_for, progress, receipt, would_settle
-from heldout.grading.excerpts import as_text, excerpts_for
+from heldout.grading.excerpts import as_text, briefly, excerpts_for
 from heldout.grading.sheet import answers_in, describe, describe_score, labels, passages
 from heldout.wording import count, listed
 from jobs.drift import alerts
@@ -172,7 +172,7 @@ def _open_case(workspace: Workspace, dispute: Dispute) -> list[Block]:
         return []
     questions = [one.narrowed() for one in grades.questions_of(workspace, dispute, case, output)]
     excerpts = [(f"Point {one.number}", as_text(one)) for one in excerpts_for(questions, case, text)]
-    asked = "\n".join(label for question in questions for label in labels(question))
+    asked = "\n".join(label for question in questions for label in labels(briefly(question, case)))
     parts = [*(excerpts or passages("", case, text)), ("Question", asked)]
     room = _SHOWN_IN_THREAD // len(parts)
     blocks = [rich_text((f"{heading}\n", "italic"), (clip(text, room), "")) for heading, text in parts]

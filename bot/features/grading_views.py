@@ -29,6 +29,7 @@ READING = "reading"  # in a modal's state, after the id, while its reader goes t
 
 _PAGE_LENGTH = 6000
 _MOST_FIELDS, _MOST_LABEL_TEXT = 50, 20_000  # what a modal holds beside a page
+_LONGEST_LABEL = 2000
 _MOST_EXCERPTS = 20
 _MOST_VOICES = 12
 _STYLES = {"kept": "", "removed": "strike", "added": "bold"}
@@ -134,6 +135,9 @@ def _fields(sheet: Sheet, excerpts: Sequence[Excerpt]) -> list[Block]:
         for name, label, number in zip_longest(names, labels(asked), asked.numbers):
             options = {"pass": "Met", "fail": "Missed"} if number else {"pass": "Pass", "fail": "Fail"}
             blocks += [divider(), _excerpt_block(by_point[number])] if number in by_point else []
+            if len(label) > _LONGEST_LABEL:  # such as a whole clause to add
+                blocks += passage(label)
+                label = f"Point {number}" if number else asked.capability
             blocks.append(_sent_as_entered(choice(name, label, options, initial=chosen.get(name))))
     return blocks
 
@@ -156,4 +160,4 @@ def _excerpt_block(excerpt: Excerpt) -> Block:
 
 def _fits(questions: Sequence[Question], most: int) -> bool:
     lengths = [len(label) for asked in questions for label in labels(asked)]
-    return len(lengths) + len(questions) <= most and sum(lengths) <= _MOST_LABEL_TEXT and max(lengths) <= 2000
+    return len(lengths) + len(questions) <= most and sum(lengths) <= _MOST_LABEL_TEXT

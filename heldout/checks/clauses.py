@@ -84,6 +84,14 @@ class Alignment:
         """Whether the output holds the clause word for word."""
         return clause.plain in self._lines
 
+    def in_place_of(self, clause: Clause) -> str | None:
+        """What a rewritten document has where a clause that it lacks once stood. None where that cannot be told."""
+        if not self.restates or self._line_of(clause) is not None:
+            return None
+        edges = {one.place > clause.place: self._line_of(one) or 0 for one in self._beside(clause)}
+        start, end = edges.get(False, -1) + 1, edges.get(True, len(self._lines))
+        return "\n".join(list(self._lines.values())[start:end]) if start <= end else None
+
     def plainly_leaves_alone(self, point: str) -> bool:
         """Whether comparing the texts shows that the clause which a point names is untouched.
 
@@ -106,8 +114,12 @@ class Alignment:
         concerned = list(map(self._concerned, points))
         if not (all(concerned) and self.restates):
             return self._output
-        others = {one.plain for one in self._clauses} - {one.plain for found in concerned for one in found}
-        return _abridged(self._output, others.__contains__, "copied from the input word for word")
+        kept = [one for found in concerned for one in found]
+        kept += [beside for one in kept if self._line_of(one) is None for beside in self._beside(one)]  # to show a gap
+        others = {one.plain for one in self._clauses} - {one.plain for one in kept}
+        return _abridged(
+            self._output, others.__contains__, "that no point is about, copied from the input word for word"
+        )
 
     def document_on(self, point: str) -> str:
         """The clauses that a point is about, with those that they cite and the definitions of their terms.
@@ -120,6 +132,18 @@ class Alignment:
         defining = (one for one in self._clauses if any(term in words for term in _DEFINED.findall(one.text)))
         kept = {one.plain for one in (*concerned, *defining, *self._numbered(_CITED.findall(_plain(words))))}
         return _abridged(self._document, lambda plain: plain not in kept, "about other things")
+
+    def _line_of(self, clause: Clause) -> int | None:
+        """The place of the output's line that repeats or rewrites the clause."""
+        rewritten = (_plain(one.text) for one in self._passages if one.rewrites == clause.place)
+        line = clause.plain if self.repeats(clause) else next(rewritten, None)
+        return None if line is None else list(self._lines).index(line)
+
+    def _beside(self, clause: Clause) -> list[Clause]:
+        """The nearest clause on each side of it that the output still has."""
+        sides = reversed(self._clauses[: clause.place]), self._clauses[clause.place + 1 :]
+        nearest = (next((one for one in side if self._line_of(one) is not None), None) for side in sides)
+        return list(filter(None, nearest))
 
     def _concerned(self, point: str) -> list[Clause]:
         """Its clause with the rest of that section, and every paragraph that it cites or quotes, in whole or part."""

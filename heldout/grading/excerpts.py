@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import Literal
 
-from heldout.case import Case
+from heldout.case import Case, RubricPoint
 from heldout.checks.clauses import Alignment
 from heldout.grading.dispute import Question
 from heldout.sealed import Confidential
@@ -39,6 +39,19 @@ def excerpts_for(questions: Sequence[Question], case: Case, output: str) -> tupl
     )
 
 
+def briefly(asked: Question, case: Case) -> Question:
+    """The question with any long paragraph that a point quotes from the input cut to its first words."""
+    long = [line.strip() for line in case.text.splitlines() if len(line.split()) > 2 * _CONTEXT]
+
+    def cut(point: RubricPoint) -> RubricPoint:
+        text = point.text
+        for line in (line for line in long if line in point.text):
+            text = text.replace(line, " ".join([*line.split()[:_CONTEXT], "…"]))
+        return point.model_copy(update={"text": text})
+
+    return asked.model_copy(update={"points": tuple(map(cut, asked.points))})
+
+
 def as_text(excerpt: Excerpt) -> str:
     """The excerpt where there is no formatting, with changes marked as [-removed-] and {+added+}."""
     marked = ((heading, (_MARKS[change].format(text) for text, change in spans)) for heading, spans in excerpt.parts)
@@ -50,6 +63,14 @@ def _parts(alignment: Alignment, point: str, output: str) -> Iterator[tuple[str,
     rewritten = [one for one in passages if clause and one.rewrites == clause.place]
     if clause and rewritten:
         yield "The clause, with the output's changes", tuple(_changes(clause.text, rewritten[0].text))
+    elif clause and (instead := alignment.in_place_of(clause)) is not None:
+        yield "The clause, which the output leaves out", ((_around(clause.text, point), "removed"),)
+        if said := instead or "\n".join(one.text for one in passages):
+            yield (
+                "In its place" if instead else "The output says",
+                ((_around(said, point), "added" if instead else "kept"),),
+            )
+        return
     elif clause:
         unchanged = ", which the output repeats unchanged" * alignment.repeats(clause)
         yield f"The clause{unchanged}", ((_around(clause.text, point), "kept"),)

@@ -10,14 +10,17 @@ from heldout.checks.reading.normal import as_text, folded
 from heldout.config import Capability
 from heldout.grading.dispute import Answers, Grade, Question, Report, State
 from heldout.grading.excerpts import Excerpt
+from heldout.result import Output
 from heldout.sealed import Confidential
 from heldout.wording import listed, percent
 
 _PASSES = (
-    "pass passed p yes y true t correct right good ok okay accept accepted met 1 ✓ ✔ ✅ 👍 wahr vrai ja oui درست بله"
+    "pass passes passed p yes y true t correct right good ok okay accept accepted met 1 ✓ ✔ ✅ 👍 "
+    "wahr vrai ja oui درست بله"
 )
 _FAILS = (
-    "fail failed f no n false incorrect wrong bad reject rejected missed 0 ✗ ✘ ❌ 👎 falsch faux nein non نادرست خیر"
+    "fail fails failed f no n false incorrect wrong bad reject rejected missed 0 ✗ ✘ ❌ 👎 "
+    "falsch faux nein non نادرست خیر"
 )
 _VERDICTS = dict.fromkeys(_PASSES.split(), True) | dict.fromkeys(_FAILS.split(), False)
 _MISSING = {"", "-", "--", "?", "n/a", "#n/a", "na", "nan", "null", "none", "skip", "skipped", "unsure", "missing"}
@@ -109,6 +112,15 @@ def describe(answers: Answers, questions: tuple[Question, ...]) -> str:
             detail = f", missed point{'s' * (len(missed) > 1)} {listed(missed)}" if missed else ""
             described.append(f"{asked.capability} {describe_score(asked.score(answer))}{detail}")
     return "; ".join(described)
+
+
+def reasons_for(asked: Question, output: Output) -> str:
+    """The machine's reasons. Of a rubric, its verdict and reason on each point that was asked, and on no other."""
+    reason, verdicts = output.reasons.get(asked.capability, ""), output.points.get(asked.capability, ())
+    by_number = dict(re.findall(r"(?m)^(\d+)\. (.*)", reason))
+    said = {True: "met", False: "missed", None: "undecided"}
+    numbers = [number for number in asked.numbers if number <= len(verdicts) and str(number) in by_number]
+    return "\n".join(f"Point {n} {said[verdicts[n - 1]]}. {by_number[str(n)]}" for n in numbers) or reason
 
 
 def describe_score(score: float | None) -> str:

@@ -17,17 +17,30 @@ _FAIL = r"fail(?:s|ed)?|missed|not\ met|incorrect|wrong|:(?:-1|thumbsdown|x):(?:
 _VERDICT = rf"(?:{_PASS}|{_FAIL})(?!\w)"
 _NUMBER = r"(?:points?\ |\#)?\d{1,3}(?!\w|[.,]\d{3}|\.\d|%)"
 _POINTS = rf"(?:(?:all|both)(?:\ points)?\b|{_NUMBER}(?:\ ?(?:,\ and|[,&]|and)?\ ?{_NUMBER})*)"
+# Answers to our question that name no point for sure, so that it is put again. "The second" may or may not be point 2.
+_UNCLEAR = r"(?:the\ )?(?:first|second|third|last|former|latter|none|neither)(?:\ one|\ point)?"
 _GAP = r"[\s*_`]*"
 # "fail", "fails on 2 and 3" or "point 2: pass". It must end its clause: "pass me the salt" is talk.
-_END = rf"(?={_GAP}(?:\Z|[:,.;!(–—\n]|-\ |because\b|as\b|since\b|(?:but|except|apart)\b))"
-_VERDICT_FIRST = rf"{_VERDICT}(?:[*_`]*\ ?(?:[:,-]\ ?(?={_POINTS}\W*(?:\Z|:))|on\ )?{_POINTS})?{_END}"
-_POINTS_FIRST = rf"{_POINTS}\ ?[:=-]?\ ?(?:is\ |are\ )?{_VERDICT}{_END}"
+_END = rf"(?={_GAP}(?:\Z|[:,.;!(–—\n]|-\ |because\b|as\b|since\b|(?:but|except|apart|too|though)\b))"
+_OF_POINT = rf"(?:{_VERDICT}|(?:ok|okay|fine|yes|no)\b)"  # these words are a verdict only after a point's number
+_VERDICT_FIRST = (
+    rf"{_VERDICT}(?:(?:[*_`]*\ ?(?:[:,-]\ ?(?={_POINTS}\W*(?:\Z|:))|on\ )?{_POINTS})?{_END}"
+    rf"|\ {_POINTS}(?=\ (?:and\ )?{_VERDICT}\ \d))"
+)
+_POINTS_FIRST = rf"{_POINTS}\ ?[:=-]?\ ?(?:is\ |are\ )?{_OF_POINT}(?:{_END}|(?=\ (?:and\ )?{_POINTS}\W*{_OF_POINT}))"
 _PART = rf"(?:{_VERDICT_FIRST}|{_POINTS_FIRST}|fail(?:s|ed)?(?=\ (?!to\ (?:see|understand|get)\b)[^?]*\Z))"
 _ID = rf"(?:dispute\ )?(?P<dispute>[0-9a-f]{{{SHORTEST_ID},10}})\b[\s*_`:,-]*"
-_LEAD = r"(?:(?:i'd|i’d|i\ would|i\ think)\ (?:say\ )?)?(?:(?:it's|it’s|this\ is|that's)\ )?(?:a\ )?"
+_LEAD = r"(?:agreed?\W+)?(?:(?:i'd|i’d|i\ would|i\ think)\ (?:say\ )?)?(?:(?:it's|it’s|this\ is|that's)\ )?(?:a\ )?"
 PATTERN = (
-    rf"{_GAP}(?:{_ID})?{_LEAD}"
-    rf"(?:(?P<parts>{_PART}(?:{_GAP}[,;.\n]?\ ?(?:but\ )?{_PART})*)(?P<reason>.*)|(?P<numbers>{_POINTS})\W*\Z)"
+    rf"{_GAP}(?:{_ID})?{_LEAD}(?:(?P<parts>{_PART}(?:{_GAP}[,;.\n]?\ ?(?:but\ |and\ )?{_PART})*)(?P<reason>.*)"
+    rf"|(?P<numbers>{_POINTS}|{_UNCLEAR})\W*\Z)"
+)
+# A further verdict that opens a sentence of the reason, as in "Fail 2: no cap. Fail 5: no term."
+_LATER = rf"(?<=[.;\n])\s*({_VERDICT}\ (?:on\ )?{_POINTS}{_END}|{_POINTS_FIRST})"
+# Words in a reason that may be a verdict on another point.
+_EXCEPTION = (
+    r"\b(?:except|apart from|other than|but|(?:al)?though|however|fail\w*|not met|(?:is|are) wrong)\b"
+    r"|\b\d+,? (?:too|also|as well)\b"
 )
 
 
@@ -48,8 +61,9 @@ def read_reply(text: str) -> Reply:
     found = re.match(PATTERN, text, re.IGNORECASE | re.DOTALL)
     assert found
     overall, rest, points = None, None, dict[int, bool]()
-    for part in re.findall(_PART, found["parts"] or f"fail {found['numbers']}", re.IGNORECASE):
-        passed = not re.search(_FAIL, part, re.IGNORECASE)
+    parts = re.findall(_PART, found["parts"] or f"fail {found['numbers']}", re.IGNORECASE)
+    for part in (*parts, *re.findall(_LATER, found["reason"] or "", re.IGNORECASE)):
+        passed = not re.search(rf"{_FAIL}|\bno\b", part, re.IGNORECASE)
         named = re.sub(_VERDICT, "", part, flags=re.IGNORECASE)
         if numbers := re.findall(r"\d+", named):
             points |= dict.fromkeys(map(int, numbers), passed)
@@ -71,19 +85,22 @@ def filled_in(reply: Reply, questions: Sequence[Question], draft: Mapping[str, s
     if reply.points.keys() - set(numbers):
         those = f"the points in question are {listed(map(str, numbers))}" if numbers else "this has no numbered points"
         raise BadInput(f"That was not counted: {those}.")
-    fields = {name: value for name, value in draft.items() if name != ASKED_BACK}
+    # What was said before our question stands. A form left half done gives way to a reply.
+    fields = {name: value for name, value in draft.items() if name == "comment" or ASKED_BACK in draft}
+    fields.pop(ASKED_BACK, None)
     fields |= {"comment": reply.reason} if reply.reason else {}
     rest = reply.rest
     if rest is None and (False in reply.points.values() or reply.overall or len(names) == 1):
         rest = reply.overall if len(names) == 1 else True
-        if len(names) > 1 and re.search(r"\b(?:except|apart from|other than|but|fail\w*)\b", reply.reason, re.I):
+        others = {int(one) for one in re.findall(r"(?i)(?:point |#)(\d{1,3})\b", reply.reason)} - reply.points.keys()
+        if len(names) > 1 and (others or re.search(_EXCEPTION, reply.reason, re.IGNORECASE)):
             rest = None
     for name in names:
         number = name.rpartition("point-")[2]
-        passed = reply.points.get(int(number), rest) if number.isdigit() else rest
+        unnamed = None if name in fields else rest
+        passed = reply.points.get(int(number), unnamed) if number.isdigit() else unnamed
         fields |= {} if passed is None else {name: "pass" if passed else "fail"}
-    is_bare = rest is None and not reply.points
-    if not (left := [name for name in names if is_bare or name not in fields]):
+    if not (left := [name for name in names if name not in fields]):
         return fields, ""
     if len(numbers) != len(names):
         return fields, "That was not counted: this asks several things. Use the Grade button to say which fail."

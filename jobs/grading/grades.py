@@ -21,10 +21,10 @@ from heldout.grading.dispute import (
     State,
     would_settle,
 )
-from heldout.grading.excerpts import excerpts_for
+from heldout.grading.excerpts import briefly, excerpts_for
 from heldout.grading.priority import standing_points, urgency
 from heldout.grading.reference import Part, corrected, parts_of
-from heldout.grading.sheet import Background, Opinion, Sheet, passages, question
+from heldout.grading.sheet import Background, Opinion, Sheet, passages, question, reasons_for
 from heldout.result import Output
 from heldout.sealed import Confidential
 from heldout.wording import suggest
@@ -177,13 +177,13 @@ def open_sheet(workspace: Workspace, grader: Grader, dispute_id: str) -> Sheet:
         state=dispute.state,
         passages=passages(config.suite(dispute.suite).about, case, text),
         attachments=case.attachments,
-        questions=asked,
+        questions=tuple(briefly(one, case) for one in asked),
         excerpts=excerpts_for(asked, case, text),
         draft={} if mine else dispute.drafts.get(grader.name, {}),
         may_grade=not done_by_others and dispute.state != State.REPORTED,
         breaks_tie=grader.custodian and staffing.is_tied(dispute),
         mine=mine,
-        background=_background(workspace, dispute, output) if mine or done_by_others else None,
+        background=_background(workspace, dispute, output, asked) if mine or done_by_others else None,
         report=dispute.report,
     )
 
@@ -195,7 +195,7 @@ def _read_output(workspace: Workspace, dispute: Dispute, reader: str, *, shown: 
     raise BadInput(GONE)
 
 
-def _background(workspace: Workspace, dispute: Dispute, output: Output) -> Background:
+def _background(workspace: Workspace, dispute: Dispute, output: Output, questions: tuple[Question, ...]) -> Background:
     with workspace.vault.read() as reading:
         result = machine_results(reading, [dispute.result_id]).get(dispute.result_id)
     scores = result.scores if result else {}
@@ -203,12 +203,12 @@ def _background(workspace: Workspace, dispute: Dispute, output: Output) -> Backg
         candidates=tuple(sorted({source.candidate for source in dispute.sources})),
         opinions=tuple(
             Opinion(
-                capability=name,
-                score=scores.get(name),
-                unsure=bool(result and is_unsure(result, name)),
-                reason=output.reasons.get(name, ""),
+                capability=asked.capability,
+                score=scores.get(asked.capability),
+                unsure=bool(result and is_unsure(result, asked.capability)),
+                reason=reasons_for(asked, output),
             )
-            for name in dispute.capabilities
+            for asked in questions
         ),
         history=dispute.grades,
         outcome=dispute.outcome,

@@ -22,6 +22,8 @@ def graded(text, questions):
         ((True, True), ["Pass!", "*passed*, looks fine", "LGTM", ":+1:", "both pass", "I'd say pass", "3fa9c2 pass"]),
         ((False, True), ["fail 2", "Fails on point 2 - no cap", "2: fail, 7: pass", "point 2 is not met", "fail: 2"]),
         ((True, False), ["fail #7 because it says 2 years", "pass 2, fail 7", "Pass, but fail 7", "7"]),
+        ((True, False), ["2 ok 7 no", "Point 2 is fine but 7 fails", "pass 2 fail 7"]),
+        ((False, False), ["Fail 2 - no cap. Fail 7 - no term.", "2 fails: no cap\n7 fails too"]),
         ((False, False), ["fail 2 and 7", "fail 2, 7: no wording", "fail all", "Both wrong."]),
     ],
 )
@@ -40,6 +42,17 @@ def test_a_verdict_on_some_points_asks_about_the_others():
     assert "Which point fails: 7?" in graded("pass 2", TWO)
 
 
+@pytest.mark.parametrize("reply", ["Pass, though point 7 is weak", "fail 2: no cap, and 7 too", "the second one"])
+def test_words_that_may_be_about_another_point_are_asked_about(reply):
+    assert "Which point fails" in graded(reply, TWO)
+
+
+@pytest.mark.parametrize(("answer", "expected"), [("7", (False, False)), ("pass", (False, True))])
+def test_the_answer_to_our_question_keeps_what_was_said_before_it(answer, expected):
+    draft, _ = filled_in(read_reply("fail 2: no cap, and see point 7"), TWO, {})
+    assert answers_in(filled_in(read_reply(answer), TWO, draft)[0], TWO)["it"] == expected
+
+
 def test_with_one_thing_asked_a_bare_verdict_is_enough():
     assert (graded("Fail - misses the cap", ONE), graded("pass but wordy", ONE)) == ((False,), (True,))
     assert read_reply("Fail - misses the cap").reason == "misses the cap"
@@ -54,6 +67,8 @@ def test_with_one_thing_asked_a_bare_verdict_is_enough():
         "pass?",
         "wrong thread",
         "2 of us agree",
+        "2 no-shows today",
+        "Agreed, thanks",
         "fail-safe, no?",
     ],
 )
