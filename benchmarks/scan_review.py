@@ -141,11 +141,14 @@ def run(receipts):
                 if number == len(receipts) // 2:
                     is_kept = reload(page)
                 done.append(review(page, scan, receipt))
+                print(f"{receipt['id']}: corrected {done[-1][0]} lines, boxed {done[-1][1]} totals", flush=True)
             page.click("#seal")
             expect(page.locator("body")).to_contain_text("The review is finished")
             assert not adding.exception().code
         sealed = {case.input: case.expected for _, case in open_cases(team.vault, "receipts")}
     pairs = [(row["expected"], sealed[row["input"]]) for row in rows]
+    for receipt, (old, new) in zip(receipts, pairs, strict=True):
+        print(f"{receipt['id']}: {old['address']} → {new['address']}")
     lines, totals, asked, stuck = map(sum, zip(*done, strict=True))
     same = sum(all(old[field] == new[field] for field in ("total", "date")) for old, new in pairs)
     moved = sum(old["address"] != new["address"] for old, new in pairs)

@@ -40,6 +40,7 @@ services:
       - ./home:/etc/heldout:ro
       - keys:/var/lib/heldout-keys
       - reviews:/var/lib/heldout
+
   database:
     image: postgres:17
     environment:

@@ -1,6 +1,7 @@
 """Reading a page, and where on it each character stands. Nothing touches the disk or the network."""
 
 import importlib.util
+import shutil
 import subprocess
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -75,13 +76,15 @@ Reader = Callable[[Picture], PageText]
 
 
 def choose_reader(languages: str | None) -> Reader | None:
-    """Tesseract where languages are named, or else RapidOCR if it is installed.
+    """Tesseract where languages are named, or else RapidOCR, or else Tesseract in English, as in the Docker image.
 
     RapidOCR copes better with tilt and stamps, and only Tesseract reads Persian.
     """
     if languages:
         return partial(_tesseract, languages)
-    return _Rapid() if importlib.util.find_spec("rapidocr") else None
+    if importlib.util.find_spec("rapidocr"):
+        return _Rapid()
+    return partial(_tesseract, "eng") if shutil.which("tesseract") else None
 
 
 class _Rapid:
@@ -117,7 +120,7 @@ def _tesseract(languages: str, picture: Picture) -> PageText:
     if not done or b"Failed loading language" in done.stderr:
         raise BadInput(
             f"Tesseract could not read a scan in {languages!r}. "
-            "Install it with those languages, or remove `anonymise.ocr_languages`."
+            "Install it with those languages, or name others in `anonymise.ocr_languages`."
         )
     rows = [row.split("\t") for row in done.stdout.decode().splitlines()[1:]]
     page = PageText()

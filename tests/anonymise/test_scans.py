@@ -42,6 +42,14 @@ def tesseract(language):
     return choose_reader(language)
 
 
+def test_without_rapidocr_tesseract_reads_english_unasked(monkeypatch):
+    tesseract("eng")
+    with monkeypatch.context() as patched:
+        patched.setattr("importlib.util.find_spec", lambda name: None)
+        reader = choose_reader(None)
+    assert "Sara Karimi" in reader(Picture.of(slip("Employee: Sara Karimi"), "PNG")).text
+
+
 def test_ocr_suggests_the_name_and_reads_its_surrogate_back():
     reader = tesseract("eng")
     scans = scans_of(attached(slip("Employee: Sara Karimi", "Net pay: 2,310.55")), reader, expected="Sara Karimi")

@@ -1,8 +1,12 @@
 import io
 import json
+import re
 import shutil
+import sys
+from pathlib import Path
 
 import pytest
+import yaml
 from PIL import Image
 
 from anonymise.scans.ocr import choose_reader
@@ -80,6 +84,21 @@ def test_stopping_keeps_the_work_until_it_is_sealed(reviewing, team, tmp_path, m
         fetch(f"{address}seal", {})
         assert ran.result().code == 0
     assert (len(stored(team)), saved.exists()) == (1, False)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux answers on all of 127.0.0.0/8")
+def test_the_image_serves_the_page_on_the_port_that_compose_publishes(reviewing, monkeypatch):
+    deploy = Path(__file__).parents[2] / "deploy"
+    host, port = re.search(r"HELDOUT_REVIEW_ADDRESS=(\S+):(\d+)", (deploy / "Dockerfile").read_text()).groups()
+    services = yaml.safe_load((deploy / "compose.yaml").read_text())["services"]
+    assert services["cases"]["ports"] == [f"127.0.0.1:{port}:{port}"]
+    monkeypatch.setattr(anonymising, "choose_reader", lambda languages: None)
+    monkeypatch.setenv("HELDOUT_REVIEW_ADDRESS", f"{host}:{free_port()}")
+    with reviewing() as (address, ran):
+        assert address.startswith("http://127.0.0.1:")
+        # A published port arrives at another of the container's addresses.
+        assert fetch(f"{address.replace('127.0.0.1', '127.0.0.2')}pages/0").status == 200
+    assert "shows originals, unencrypted" in ran.result().err
 
 
 @pytest.fixture
