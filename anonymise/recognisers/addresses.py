@@ -11,11 +11,12 @@ from anonymise.spans import Kind, Ranges, Span, merge
 from anonymise.vocabulary import Vocabulary, is_never_a_name
 from anonymise.word_lists import any_of, country_words, listed
 
-_HOUSE = r"(?<![\w.,/:$£€§-])\d{1,5}[A-Za-z]?(?:[-/]\d{1,4}[A-Za-z]?)?(?!\w|[.,:]\d)"
+_HOUSE = r"(?<![\w.,/:$£€§-])\d{1,5}[A-Za-z]?(?:[-/](?:\d{1,4}[A-Za-z]?|[A-Z]\d?)| [a-h](?=,|\n))?(?!\w|[.,:]\d)"
 _NAME = r"(?:\p{Lu}[\p{L}'-]{0,30}\.?|\d{1,3}(?:st|nd|rd|th))"
 _NAMES = rf"{_NAME}(?: (?:{any_of('place joiners')} ){{0,2}}{_NAME}){{0,3}}"
 _ANY_NAMES = r"(?:[\p{L}'-]{1,30}\.? ){1,4}"
-_OPENING = rf"(?!via )(?i:{any_of('street openings')})\.? (?:{any_of('place joiners')} ){{0,2}}"
+_OPENING = rf"(?:(?!via )(?i:{any_of('street openings')})\.?\s|C/ ?)(?:{any_of('place joiners')}\s){{0,2}}"
+_POST_TOWN = r"(?:(?:[A-Z]{1,2}-)?\d{5} |\d{4} ?[A-Z]{2}\s)\p{Lu}[\p{L}'-]{2,40}"  # as continental Europe writes it
 _UNIT = r"(?i:apt|apartment|suite|ste|flat|unit)\.? #?\d{1,5}[A-Za-z]?\b"
 _BRITISH_POSTCODE = r"\b[A-PR-UWYZ][A-HK-Y]?\d[A-Z\d]? \d[ABD-HJLNP-UW-Z]{2}\b(?<![GMT]B|\d(?:ST|ND|RD|TH))"
 _CUE = (
@@ -37,7 +38,8 @@ _STREETS = together(
             rf"(?:(?:, |,?\n){_NAMES}){{1,3}},?\s{_BRITISH_POSTCODE}",  # a house with a name and no number
             rf"{_HOUSE},? {_OPENING}[\p{{L}}'-]{{2,30}}",
             rf"\b{_OPENING}{_NAMES},? {_HOUSE}",
-            rf"\b(?i:jalan|jln|lorong|persiaran|lebuh|lingkaran)\.? {_NAME}",
+            rf"{_HOUSE},? (?:route|place|cours) (?:{any_of('place joiners')}\s){{1,2}}{_NAMES}",
+            rf"\b(?i:jalan|jln|lorong|persiaran|lebuh|lingkaran)\.? {_NAME}(?:\d[\w/-]{{0,12}})?",
             rf"\b(?:\p{{Lu}}[\p{{L}}'.-]{{1,30}} ){{0,2}}(?:\p{{Lu}}[\p{{L}}-]{{1,30}} ?|\p{{Ll}}{{4,30}})"
             rf"(?i:{any_of('street joins')})\.? {_HOUSE}",
             rf"\b(?:ул|пер|пр-к?т|улица|проспект|переулок)\.? ?{_NAMES},? (?:(?:д|дом)\.? ?)?{_HOUSE}"
@@ -55,6 +57,20 @@ _STREETS = together(
         )
     )
 )
+# Elsewhere a street need have no word for street, and is known by the town after it.
+_BEFORE_A_TOWN = regex.compile(rf"{_HOUSE}(?=(?:, | ?\n)(?P<town>{_POST_TOWN}))")
+_STREET_NAME = regex.compile(
+    rf"(?r)\b(?P<where>(?:Am|Im|Zu[mr]|(?:An|Auf|In|Hinter|Unter) de[rmn]) )?(?P<name>{_NAME}) "
+)
+_LABELLED = regex.compile(
+    r"(?<!(?i:mail|ip|web|mac|internet)[ -]?)(?i:\b(?:\p{L}{0,12}anschrift|(?:wohn|liefer|post|woon)?add?ress?e|adres"
+    r"|domicilio|dirección|siège social|indirizzo|endereço|адрес(?: регистрации| проживания)?|نشانی|آدرس))"
+    r"\**\"? ?:\** ?\"?(?=[^\n@]{0,80}\d)(?P<it>[\p{L}\d](?:(?!,? (?i:tel|tél|тел|fax|e-?mail|инн|تلفن)|\p{L}+ ?:)"
+    r"(?:[\p{L}\p{M}\d,،/'()ºª°№-]| (?! )|(?<!\p{L}{6}|\d)\.)){6,150}+)(?<=\p{L}{3}.*)(?![@:])"
+)
+_LOWER_CASE_WORD = regex.compile(r"(?<![\w'-])\p{Ll}{4,}+(?!\.)")
+_LOOSE_END = regex.compile(r"(?:[ ,،.(-]|(?<= )\p{Ll}{2,3}\b)+$")
+_REGION_AND_POSTCODE = regex.compile(r" ?\n[\p{L} ,،]{3,50}[,،] ?(?:[\p{L} ]{3,30} )?\d{5,10}(?m:$)")
 find_postcodes = together(
     Rule(Kind.POSTCODE, _BRITISH_POSTCODE),
     Rule(Kind.POSTCODE, r"\b[ABCEGHJ-NPRSTVXY]\d[A-Z] \d[A-Z]\d\b"),
@@ -67,17 +83,30 @@ find_postcodes = together(
 )
 
 _BEFORE = regex.compile(
-    rf"(?r)(?:\b(?:{_UNIT}|(?i:no|lot)[.:]? ?{_HOUSE}|(?i:no|lot)\.?)[\s,]{{1,2}}|{_HOUSE},? ){{1,3}}"
+    rf"(?r)(?:\b(?:{_UNIT}|(?i:no|lot)[.:]? ?{_HOUSE}|(?i:no|lot)\.?)[\s,]{{1,2}}|{_HOUSE},? |{_HOUSE} ?& ?){{1,4}}"
 )
 _PART = regex.compile(r"(?P<gap>\.?[ ,>()]{0,4}(?:\n[^\w\n]{0,6})?)(?P<word>[\p{L}\d∆][\p{L}\p{M}\d∆'/&-]{0,40})")
 _CLAUSE_NUMBER = regex.compile(r"\d{1,2}(?:(?:\.\d{1,2}){1,3}\.?|[.)])[ \t]+\p{L}")
 _REST_OF_LINE = regex.compile(r"[^\n]{0,80}")
-_LABEL = regex.compile(r"\.? ?(?:\p{L}{2,8}\.? ?)?[:@]")
+_LABEL = regex.compile(r"\.? ?(?:\p{L}{2,8}\.? ?)?[:@]|(?<=\b\p{Lu}{3,6}) \d{7}")
 _ABBREVIATION = regex.compile(r"(?r)\b(?i:apt|ste|no|u|ul|rkp|krt|str|\p{L})")
 _UNIT_AHEAD = regex.compile(rf"\W{{1,6}}{_UNIT}")
 _JOINED_STREET = regex.compile(r"\p{Lu}[\p{L}-]{2,30}(?i:stra(?:ße|sse|at)|str|gasse|allee|laan|gracht)\b")
-_TOWN_AHEAD = regex.compile(r"(?:, |\n)\d{5} \p{Lu}\p{Ll}")
+_TOWN_AHEAD = regex.compile(rf"(?:,? |,? ?\n){_POST_TOWN}")
+_UP_TO_POSTCODE = regex.compile(r"(?:,\s?[\p{Lu}\d][\w/-]*(?: [\p{Lu}\d][\w/-]*){0,3}){1,2},\s?\d{5}(?= \p{Lu})")
 _MOST_PARTS = 16
+
+
+def _labelled(text: str) -> Iterator[Span]:
+    """What follows "Anschrift:" and the like, where no English word marks the street."""
+    for match in _LABELLED.finditer(text):
+        frame = listed("street openings", "street endings", "street joins", "address words", "units")
+        prose = (it.start() for it in _LOWER_CASE_WORD.finditer(match["it"]) if key(it[0]) not in frame)
+        value = _LOOSE_END.sub("", match["it"][: next(prose, None)])
+        if regex.search(r"\d", value):
+            end = match.start("it") + len(value)
+            last_line = _REGION_AND_POSTCODE.match(text, end)
+            yield Span(match.start("it"), last_line.end() if last_line else end, Kind.ADDRESS)
 
 
 class Addresses:
@@ -88,6 +117,9 @@ class Addresses:
 
     def __call__(self, text: str) -> Iterator[Span]:
         streets = [street for street in _STREETS(text) if self._names_a_street(text, street)]
+        streets += _labelled(text)
+        if self._vocabulary.language != "en":
+            streets += self._before_towns(text)
         figures = Ranges(amounts_and_dates(text) if streets else [])
         for street in merge(street for street in streets if not figures.touch(street)):
             before = _BEFORE.match(text, max(0, street.start - 60), street.start)
@@ -107,15 +139,34 @@ class Addresses:
         if any(word.islower() and key(word) in listed("grammar") - listed("place joiners") for word in words):
             return False
         # German's dictionary takes Goethestraße and Marktplatz for ordinary compounds.
-        if _JOINED_STREET.search(found) or _TOWN_AHEAD.match(text, street.end):
+        if _JOINED_STREET.search(found) or self._town_after(text, street.end):
             return True
         marks_a_street = listed("street endings", "street openings", "units") - {"court", "way", "point", "view", "no"}
         return any(key(word) in marks_a_street or not self._vocabulary.is_ordinary(word) for word in words)
+
+    def _before_towns(self, text: str) -> Iterator[Span]:
+        """Rules out "Position 12, 45000 Schrauben"."""
+        for house in _BEFORE_A_TOWN.finditer(text):
+            if street := _STREET_NAME.match(text, max(0, house.start() - 50), house.start()):
+                names = (street["name"], house["town"].split()[-1])
+                if (
+                    street["where"]
+                    or not house["town"][4].isdecimal()
+                    or not all(map(self._vocabulary.is_ordinary, names))
+                ):
+                    yield Span(street.start(), house.end("town"), Kind.ADDRESS)
+
+    def _town_after(self, text: str, position: int) -> regex.Match[str] | None:
+        """In English, what looks like a postcode and its town is more often "25000 Shares"."""
+        return _TOWN_AHEAD.match(text, position) if self._vocabulary.language != "en" else None
 
     def _end(self, text: str, street: Span, figures: Ranges) -> int:
         end, in_lower_case = street.end, street.of(text).islower()
         position = end
         for _ in range(_MOST_PARTS):
+            town = self._town_after(text, position) or _UP_TO_POSTCODE.match(text, position)
+            if town and not figures.touch(Span(town.start(), town.end(), street.kind)):
+                position = end = town.end()
             part = _PART.match(text, position)
             if (
                 not part

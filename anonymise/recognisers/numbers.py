@@ -16,12 +16,13 @@ from anonymise.spans import Kind, Ranges, Span
 _START = r"(?<![\w+]|\d[.,/-])"
 _END = r"(?!\w|[.,/-]\d)"
 CODE = (
-    r"(?:[A-Z]{1,4} (?=\d\d))?(?=[A-Za-z/_-]{0,16}\d)[A-Za-z\d]{1,24}"
+    r"(?:\d(?: \d\b){4,19}"  # read out digit by digit
+    r"|(?:[A-Z]{1,4} (?=\d\d))?(?=[A-Za-z/_-]{0,16}\d)[A-Za-z\d]{1,64}"
     r"(?:(?:[-/:_]|\.(?=\d{3}|\d\d\.\d{3}))[A-Za-z\d]{1,24}){0,6}"
-    r"(?:(?<=\b[A-Z]{0,4}\d{2,5}) (?:№ ?)?\d{2,7}(?![.,/]?\d)){0,5}(?:(?<= \d\d) [A-D]\b|(?<=\d{4} \d{5}) \d\b)?"
+    r"(?:(?<=\b[A-Z]{0,4}\d{2,5}) (?:№ ?)?\d{2,7}(?![.,/]?\d)){0,5}(?:(?<= \d\d) [A-D]\b|(?<=\d{4} \d{5}) \d\b)?)"
 )
-_DIALLED = (
-    r"(?:\+ ?\d{1,3}[ .-]{0,2})?(?:\(\+?\d{1,5}\)[ .-]?)?\d{1,14}"
+DIALLED = (
+    r"(?:\+ ?\d{1,3}[ .-]{0,2}|8 ?(?=\(\d{3}\)))?(?:\(\+?\d{1,5}\)[ .-]?|0[1-9]\d{1,4} ?/ ?(?=\d\d ?\d))?\d{1,14}"
     r"(?:(?:\.\d\d){3,4}|(?:[ .-]|- | - )\d{1,10}(?![.,]\d\d\b(?![.-])|[/:]\d)){0,6}"
     r"(?: ?(?:x|ext\.? ?)\d{1,6})?"
 )
@@ -46,7 +47,7 @@ _DATE_OR_QUANTITY = regex.compile(
     rf"{FULL_DATE}|\d+ (?i:gross|net|brutto|netto|hours|days|weeks|months|units)\b(?!:| \d)"
 )
 _TWO_DIGITS = regex.compile(r"\d\D{0,12}\d")
-_BREAK = regex.compile(r"(?<=[\dA-Z@./-]|@[\w.-]{1,40}) {0,4}\n[ >]{0,8}(?=\w)|(?<=\w)\n(?=[@.]\w)")
+_BREAK = regex.compile(r"(?<=[\dA-Z@./-]|\d\)|@[\w.-]{1,40}) {0,4}\n[ >]{0,8}(?=\w)|(?<=\w)\n(?=[@.]\w)")
 _REACH = 70  # characters on each side of a line break
 _YEARS = regex.compile(r"(?:19|20)\d\d(?:[ ./-]{1,3}(?:19|20)\d\d)*(?:[ ./-]{1,3}\d\d)?")
 
@@ -90,9 +91,9 @@ def _after(label: str, value: str) -> regex.Pattern[str]:
 
 
 def _phone_after(cue: str) -> Rule:
-    numbers = rf"(?P<it>{_DIALLED})(?:(?: ?/ ?|, | or )(?P<it>{_DIALLED})){{0,3}}"
+    numbers = rf"(?P<it>{DIALLED})(?:(?: ?/ ?|, ?| or )(?P<it>{DIALLED})){{0,3}}"
     return Rule(
-        Kind.PHONE, rf"(?=[\d+(][\d ()+.-]{{6}}){_START}(?<={labels.START}(?i:{cue})){numbers}(?!\w)", _is_phone_length
+        Kind.PHONE, rf"(?=[\d+(][\d ()+./-]{{6}}){_START}(?<={labels.START}(?i:{cue})){numbers}(?!\w)", _is_phone_length
     )
 
 
@@ -103,8 +104,9 @@ _LABELLED = (
     (Kind.NATIONAL_ID, _after(labels.NATIONAL, _CODES), _is_code),
     (Kind.NATIONAL_ID, _after(labels.NATIONAL_INITIALS, _CODES), _is_long_code),
     (Kind.NUMBER, _after(labels.REFERENCE, _CODES), _is_code),
+    (Kind.NUMBER, _after(labels.COMPOUND, _CODES), lambda it: _is_code(it) and len(_digits(it)) >= 5),
     (Kind.NUMBER, _after(labels.REFERENCE_INITIALS, _CODES), _is_long_code),
-    (Kind.NUMBER, _after(r"\b(?:VAT|GST|TVA|BTW|IVA)", rf"(?=(?:[A-Z ]{{0,4}}\d){{8}}){_CODES}"), _is_long_code),
+    (Kind.NUMBER, _after(labels.TAX, rf"(?=(?:[A-Z ]{{0,4}}\d){{8}}){_CODES}"), _is_long_code),
     (
         Kind.NUMBER,
         _after(labels.ACCOUNT, r"(?P<it>[A-Z]{1,3}-?\d{3,}|\d{8,20}|(?=[\d-]{12})\d{1,9}(?:-\d{1,9}){2,4})"),
@@ -185,10 +187,10 @@ _UNLESS_AN_AMOUNT = together(
         r"(?<=(?is:(?:\bnos?\b|applica|\bcase).{0,300}))",
     ),
     Rule(
-        Kind.PHONE, rf"{_START}(?=\+ ?[1-9]|00[1-9]\d?[ -]\d|\(\d{{2,5}}\) ?\d{{3}}){_DIALLED}(?!\w)", _is_phone_length
+        Kind.PHONE, rf"{_START}(?=\+ ?[1-9]|00[1-9]\d?[ -]\d|\(\d{{2,5}}\) ?\d{{3}}){DIALLED}(?!\w)", _is_phone_length
     ),
     Rule(Kind.PHONE, rf"{_START}(?:0{{0,2}}1[.-])?\d{{3}}(?P<gap>[.-])\d{{3}}(?P=gap)\d{{4}}(?:x\d{{1,6}})?{_END}"),
-    Rule(Kind.PHONE, rf"{_START}(?<!\d )(?=0[1-9]){_DIALLED}(?!\w)", _is_national_phone),
+    Rule(Kind.PHONE, rf"{_START}(?<!\d )(?=0[1-9]){DIALLED}(?!\w)", _is_national_phone),
     _phone_after(
         rf"{labels.PHONE}(?!\p{{L}})[^\d\n]{{0,30}}?(?:\n:)?\n?"
         r"|(?:cell|desk|office|home|work|direct|contact|[tmf])(?: no\.?| number)? ?:\s?"
@@ -201,7 +203,7 @@ _UNLESS_AN_AMOUNT = together(
     ),
     Rule(
         Kind.PHONE,
-        rf"{_START}(?P<it>{_DIALLED})[ (-]{{1,2}}(?i:office|fax|mobile|cell|home|work)\b(?! \p{{Ll}})",
+        rf"{_START}(?P<it>{DIALLED})[ (-]{{1,2}}(?i:office|fax|mobile|cell|home|work)\b(?! \p{{Ll}})",
         _is_phone_length,
     ),
 )
@@ -232,12 +234,13 @@ def find_broken_numbers(text: str) -> Iterator[Span]:
     """Finds an identifier that a line break cuts in two, where a check digit or its shape shows that it is one."""
     for gap in _BREAK.finditer(text):
         left, right = text[max(0, gap.start() - _REACH) : gap.start()], text[gap.end() : gap.end() + _REACH]
-        left, right = left.rpartition("\n")[2], right.partition("\n")[0]
+        above, _, left = left.rpartition("\n")
+        left, right = f"{above}\n{left}" if above.endswith(":") else left, right.partition("\n")[0]
         if not regex.search(
             r"[\d@]", left[-20:] + right.partition(" ")[0] * left.endswith((".", "_", "-")) + right[:1]
         ) or not regex.search(r"^\S*[\d@]|^[\w.]+\b", right):
             continue
-        for joiner in (" ", "") if left[-1:].isalnum() and right[0].isalnum() else ("",):
+        for joiner in (" ", "") if (left[-1:].isalnum() or left.endswith(")")) and right[0].isalnum() else ("",):
             for span in find_numbers(left + joiner + right):
                 before, after = left[span.start :], right[: max(0, span.end - len(left + joiner))]
                 if before and after and _is_one(left[: span.start], before, after, span.kind):
@@ -255,7 +258,10 @@ def _is_one(lead: str, before: str, after: str, kind: Kind) -> bool:
     if kind is Kind.CARD:
         return whole.isdecimal() and passes_luhn(whole)
     if kind is Kind.PHONE:
-        return len(_digits(before)) < 9 <= len(_digits(whole)) <= 13 and len(_digits(after)) > 2
+        so_far = len(_digits(before.lstrip("0"))) - 2 * before.startswith(("+", "00"))
+        is_a_group = len(_digits(after)) > 2 and not _YEARS.fullmatch(after)
+        is_unfinished = so_far < 7 + (before[0] == "0") or (so_far < 9 and is_a_group)
+        return before[-1] == "-" or (is_unfinished and len(_digits(after)) > 1 and len(_digits(whole)) <= 15)
     # A short first part that is already in groups, as in "86 095", is unlikely to be the whole.
     # Nor is one in the middle of a sentence, where a form would start another field.
     is_unfinished = " " in before or (len(before) < 7 and bool(regex.search(r"\p{Ll} (?:is|was|ist|es|est) $", lead)))

@@ -7,7 +7,7 @@ import regex
 from anonymise.protected import amounts_and_dates
 from anonymise.recognisers import labels
 from anonymise.recognisers.fields import Fields
-from anonymise.recognisers.numbers import CODE
+from anonymise.recognisers.numbers import CODE, DIALLED
 from anonymise.recognisers.secrets import KEY, PASSWORD, looks_like_a_key, looks_like_a_password
 from anonymise.spans import Kind, Ranges, Span
 
@@ -29,6 +29,7 @@ _NUMBERS = [
         (Kind.NATIONAL_ID, 7, labels.NATIONAL_INITIALS),
         (Kind.NUMBER, 7, labels.REFERENCE_INITIALS),
         (Kind.PHONE, 7, rf"{labels.PHONE}|(?i:(?:best|contact|your) number)"),
+        (Kind.NUMBER, 6, rf"{labels.COMPOUND}|{labels.YOURS}"),
     )
 ]
 # "Did the password reset work?" and "What is the token limit?" ask for neither.
@@ -49,6 +50,7 @@ _VALUE = regex.compile(
     r"(?<![\w.,/-]|\b(?i:invoice|order|error|ticket|for|paid|sent|about|in|since|rechnung|factur[ae]|factuur):? #?)"
     rf"{CODE}(?!\w)"
 )
+_PHONE = regex.compile(rf"(?<![\w.,/-])(?=[+(]|8 [(\d]){DIALLED}(?!\w)")  # which a code's pattern would cut
 _YEAR_OR_TIME = regex.compile(r"(?:19|20)\d\d|\d\d?:\d\d(?::\d\d)?")
 _LEAD_IN = regex.compile(
     r"(?i)(?:\W*\b(?:yes|yeah|sure|ok(?:ay)?|of course|hi|hello|it'?s|it is|i'?m|i am|this is|that'?s"
@@ -99,14 +101,18 @@ def _question_in(turn: str) -> str:
 def _numbers(question: str, reply: str, *, is_late: bool) -> Iterator[Span]:
     if not (values := list(_VALUE.finditer(reply))):
         return
-    asked = [(kind, least) for kind, least, label in _NUMBERS for _ in label.finditer(question)]
-    if not asked:
+    # Several lists can know one label.
+    by_end = {it.end(): (kind, least) for kind, least, label in _NUMBERS[::-1] for it in label.finditer(question)}
+    if not (asked := [by_end[end] for end in sorted(by_end)]):
         return
+    if any(kind is Kind.PHONE for kind, _ in asked):
+        values = [*(phones := list(_PHONE.finditer(reply))), *(it for it in values if not _within(it, phones))]
     figures, least_digits = Ranges(amounts_and_dates(reply)), max(min(least for _, least in asked), 6 * is_late)
     found = []
     for value in values:
         span, digits = Span(value.start(), value.end(), asked[0][0]), sum(map(str.isdecimal, value[0]))
-        is_lettered = value[0].isupper() and value[0].isalnum() and len(value[0]) >= 6
+        is_all_that_is_said = value.start() == _LEAD_IN.match(reply).end() and len(reply.rstrip(". ")) == value.end()
+        is_lettered = value[0].isalnum() and len(value[0]) >= 6 and (value[0].isupper() or is_all_that_is_said)
         is_a_year = _YEAR_OR_TIME.fullmatch(value[0]) and len(reply) > 12
         is_sort_code = "sort" in question.lower() and regex.fullmatch(r"\d\d-\d\d-\d\d", value[0])
         if (digits >= least_digits or is_lettered) and not is_a_year and (is_sort_code or not figures.touch(span)):
@@ -115,6 +121,10 @@ def _numbers(question: str, reply: str, *, is_late: bool) -> Iterator[Span]:
     for rank, span in enumerate(sorted(found, key=lambda span: span.start - span.end)):
         if rank < len(asked) or span.end - span.start > 6:
             yield span
+
+
+def _within(value: regex.Match[str], others: list[regex.Match[str]]) -> bool:
+    return any(other.start() <= value.start() and value.end() <= other.end() for other in others)
 
 
 def _secrets(question: str, reply: str) -> Iterator[Span]:

@@ -17,11 +17,9 @@ _ADDRESS_FRAME = (
     "street openings",
     "street joins",
     "units",
+    "address words",
     "place joiners",
     "persian address words",
-)
-_ADDRESS_WORDS = frozenset(
-    WORD.findall("corner nd rd th ул улица пер переулок пр т кт проспект д дом корп стр кв квартира офис")
 )
 _COMPANY_FRAME = ("company forms", "persian company words")
 _DOMAIN_FRAME = frozenset({"example", "gmail", "outlook", "hotmail", "yahoo", "mail", "co", "com", "org", "ac", "gov"})
@@ -35,6 +33,7 @@ class Mapping:
     def __init__(self, salt: str, vocabulary: Vocabulary, taken: set[str], pinned: set[str]) -> None:
         """`taken` holds keys that no surrogate may have. `pinned` holds short answers, which stay as they are."""
         self._salt, self._taken, self._pinned = salt, taken, pinned
+        self._language = vocabulary.language
         self._codes: dict[str, str] = {}
         self.names = NameSurrogates(vocabulary, taken, self._random_for)
 
@@ -47,6 +46,7 @@ class Mapping:
         if kind in WORDED:
             prefixes = {prefix.start() for prefix in _NAME_PREFIX.finditer(found)}
             prefixes |= joining_particles(found) if kind is Kind.PERSON else set()
+            prefixes |= {0} if self._language == "fr" and found.startswith("M. ") else set()  # Monsieur
             changed = [
                 word[0] if word.start() in prefixes or self._stays(word[0], kind) else self._word(word[0], kind)
                 for word in WORD.finditer(found)
@@ -78,7 +78,7 @@ class Mapping:
         if kind is Kind.PERSON:
             return False
         if kind is Kind.ADDRESS:
-            return key(word) in listed(*_ADDRESS_FRAME, "grammar") or key(word) in _ADDRESS_WORDS
+            return key(word) in listed(*_ADDRESS_FRAME, "grammar")
         return key(word) in listed(*_COMPANY_FRAME, "grammar") or is_title(word)
 
     def _word(self, word: str, kind: Kind) -> str:

@@ -32,7 +32,7 @@ _LOCALES = {
 }
 _LATIN_LOCALES = {it: f"{it}_{it.upper()}" for it in ("de", "fr", "es", "nl", "it", "pt", "pl", "tr", "fi", "hu", "ro")}
 _LATIN_LOCALES |= {"cs": "cs_CZ", "da": "da_DK", "id": "id_ID", "no": "no_NO", "sv": "sv_SE"}
-_JOINED_STREET = regex.compile(rf"(.{{3,}}?)((?=.{{4}}){any_of('street joins')})")
+_JOINED_STREET = regex.compile(rf"(.{{3,}}?)((?=.{{4}}|str|weg){any_of('street joins')})")
 _TRIES_BEFORE_JOINING = 40
 _SHORTEST_PART = 3
 _FEWEST_NAMES = 30

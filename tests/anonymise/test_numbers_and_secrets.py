@@ -13,6 +13,9 @@ from anonymise.spans import merge
 
 KEY = "Zk2Lm9xw41aaQ8sT1vW4yZ7b"
 LABELLED = [
+    "Zählernummer «1ESY1160512», vestigingsnummer «000041827356», Rechnungsnummer 203918, Kunden-Bestellnummer 551234",
+    "Amtsgericht Kiel VR «4471». Inscrita en el Registro Mercantil de Soria, Tomo 412, Hoja «SO-20391»",
+    "> RCS de Lyon sous le numéro\n> «420 391 884». Telefon: «04321/38 636-0», тел. «8 (916) 203-91-88»",
     "HRB «203918», registered in Ireland under number «482913». Policy no. 2023/24",
     "Kd.-Nr. «7730418», Pers.-Nr. «009921», SV-Nummer «12 030481 K 507»",
     "N° SS : «2 71 03 33 063 114 25». Référence client : «CL-204817»",
@@ -25,12 +28,17 @@ LABELLED = [
     "Org.nr «559203-9188», NIP: «720-391-88-47», IČO «20391884», RCS Lyon «420 391 884», C.I.F. «B-20391884»",
 ]
 BROKEN = [
+    "Phone:\n«60-\n20-39-18» or call me on «(64)\n2039-1884»",
+    "Tel: «555 0143»\n2024 was a good year. Phone: «467 3395»\n25 units were sent",
     "My account number is «7730\n4188» and my customer\nnumber is «55209134».",
     "Write to «orla.\nfinch@example.org», card «5555 5555\n5555\n4444»",
     f"key «sk-{KEY}\n{KEY[::-1]}» and password:\n«Maple#Tree77»",
     "Account number «77304188»\n2500 was paid",
 ]
 ASKED = [
+    "Bot: Wie lautet Ihre Zählernummer?\nKunde: «4 4 7 1 2 0»\nBot: Und der Stand?\nKunde: 48213",
+    "Agent: What is your rewards number?\nCaller: «ofinch1»\nAgent: And your order number?\nCaller: 88213345",
+    "Бот: Укажите номер телефона\nКлиент: «8 (916) 203-91-88»",
     "[09:14] Agent: May I have your member number please\n[09:15] Caller: «55209134»",
     "Agent: Your policy number?\nCaller: Hold on\nAgent: Take your time.\nCaller: found it, «55209134»",
     '[{"role": "assistant", "content": "Wat is uw klantnummer?"}, {"role": "user", "content": "«55209134»"}]',

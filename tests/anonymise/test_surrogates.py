@@ -161,3 +161,9 @@ def test_a_script_whose_family_names_are_one_character_is_kept(name):
 def test_a_tax_code_that_spells_its_owners_name_loses_its_letters():
     other = "".join(surrogate("BNCLRA90D45F205X", Kind.NATIONAL_ID))
     assert re.fullmatch(r"(?!BNC|...LRA)[A-Z]{6}\d\d[A-Z]\d\d[A-Z]\d{3}[A-Z]", other)
+
+
+def test_a_street_stays_a_street_and_monsieur_is_no_initial():
+    assert surrogate("Bahnhofstr. 3", Kind.ADDRESS, "de")[0].endswith("str")
+    assert surrogate("г. Тверь, ул. Мира, д. 5", Kind.ADDRESS, "ru")[::2] == ["г", "ул", "д"]
+    assert surrogate("M. Julien Moreau", language="fr")[0] == "M"
