@@ -61,6 +61,12 @@ class Attachment(Confidential):
     name: str
     media_type: str
     data: bytes
+    # Of a page that was drawn from a PDF, which file and page. Its pixels differ from machine to machine.
+    drawn_from: str = Field(default="", exclude=True)
+
+    def digest(self) -> str:
+        """A digest, equal for the same file or page."""
+        return self.drawn_from or hashlib.sha256(self.data).hexdigest()
 
     @property
     def longest_side(self) -> int:
@@ -166,7 +172,7 @@ class Case(Confidential):
         """The digest that it would have with each set of tags: that of its JSON, with the keys in order."""
         apart = {"input_name", "source", "attachments", "tags"}
         content = self.model_dump(mode="json", exclude=apart, exclude_defaults=True)
-        content["attachments"] = [hashlib.sha256(attachment.data).hexdigest() for attachment in self.attachments]
+        content["attachments"] = [attachment.digest() for attachment in self.attachments]
         content["matter"] = matter_digest(self.matter)
         closing = {key: content.pop(key) for key in list(content) if key > "tags"}
         opening = hashlib.sha256(json.dumps(content, sort_keys=True)[:-1].encode())  # the long part, hashed once
@@ -179,7 +185,7 @@ class Case(Confidential):
         """Digests what a model is given, whatever the answer, the tags, the spacing and the order of the columns."""
         texts = [self.input, *(text for message in self.messages for _, text in message.parts())]
         texts += sorted(f"{name}: {value}".casefold() for name, value in self.variables.items())
-        files = sorted(hashlib.sha256(attachment.data).hexdigest() for attachment in self.attachments)
+        files = sorted(attachment.digest() for attachment in self.attachments)
         return hashlib.sha256(" ".join(" ".join([*texts, *files]).casefold().split()).encode()).hexdigest()
 
 

@@ -10,7 +10,16 @@ from pathlib import Path, PurePosixPath
 from stat import S_ISLNK
 
 from heldout.errors import BadInput
-from intake.files import MAX_FILE_BYTES, MAX_FILES, MAX_FOLDER_DEPTH, MEGABYTE, damaged, is_clutter, open_package
+from intake.files import (
+    MAX_FILE_BYTES,
+    MAX_FILES,
+    MAX_FOLDER_DEPTH,
+    MEGABYTE,
+    damaged,
+    is_clutter,
+    open_package,
+    protected,
+)
 
 MAX_ARCHIVE_BYTES = 500 * MEGABYTE
 MAX_ARCHIVE_DEPTH = 3
@@ -46,7 +55,7 @@ def members(name: str, data: bytes, allowance: Allowance) -> Iterator[tuple[Pure
             f"{MAX_FOLDER_DEPTH} folders deep. Leave it out."
         )
     if any(entry.flag_bits & _ENCRYPTED for _, entry in files):
-        raise BadInput(f"{name} is password-protected. Unpack it, and add the folder.")
+        raise protected(name)
     for path, entry in files:
         try:
             with archive.open(entry) as member:

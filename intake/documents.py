@@ -2,6 +2,7 @@
 
 import base64
 import binascii
+import hashlib
 import io
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -10,8 +11,19 @@ from pathlib import Path, PurePath
 
 from heldout.case import Attachment
 from heldout.errors import BadInput
+from heldout.wording import listed
 from intake import archives, earlier, mail
-from intake.files import MAX_CASE_CHARACTERS, MEGABYTE, Unusable, damaged, decode, name_places, read_bytes, too_long
+from intake.files import (
+    MAX_CASE_CHARACTERS,
+    MEGABYTE,
+    Unreadable,
+    Unusable,
+    damaged,
+    decode,
+    name_places,
+    read_bytes,
+    too_long,
+)
 from intake.notation import not_read
 from intake.tables import WORKBOOK_SUFFIXES
 from intake.web_pages import page_text
@@ -82,23 +94,23 @@ class _Reader:
     archive_depth: int = 0
     allowance: archives.Allowance = field(default_factory=archives.Allowance)
 
-    def read(self, name: str, data: bytes) -> Document:
+    def read(self, name: str, data: bytes, charset: str = "") -> Document:
         if self.depth > MAX_FORWARDS:
             raise BadInput(f"{name} nests over the limit of {MAX_FORWARDS} e-mails. Save the inner ones as files.")
-        document = self._by_kind(name, data)
+        document = self._by_kind(name, data, charset)
         if len(document.text) > MAX_CASE_CHARACTERS:
             raise too_long(name)
         return document if document != Document() else Document(unread=(f"{name} holds no text.",))
 
-    def _by_kind(self, name: str, data: bytes) -> Document:
+    def _by_kind(self, name: str, data: bytes, charset: str) -> Document:
         suffix = PurePath(name).suffix.lower()
         unread: Counter[str] = Counter()
         if suffix in _TEXTS:
-            return Document(decode(name, data, self.encoding).strip())
+            return Document(decode(name, data, self.encoding, charset).strip())
         if suffix in _IMAGES:
             return Document(attachments=(_image(name, data),))
         if suffix in _PAGES:
-            html = decode(name, data, self.encoding)
+            html = decode(name, data, self.encoding, charset)
             text = earlier.html_text(html) if self.as_earlier else page_text(name, html, unread)
             return Document(text, unread=tuple(not_read(name, unread)))
         if suffix in WORD_SUFFIXES:
@@ -145,31 +157,41 @@ class _Reader:
         return word
 
     def _pdf(self, name: str, data: bytes) -> Document:
-        """Text can be anonymised, so the file itself is kept only where its text will not do."""
+        """Text can be anonymised, so pages are kept as they look only where its text will not do."""
         from intake.pdf import read_pdf  # PDFium is slow to load
 
         if self.as_earlier:
             text = earlier.pdf_text(name, data)
             return Document(text, () if text else (_attachment(name, data, "application/pdf"),))
         found = read_pdf(name, data)
-        text = "\n\n".join(filter(None, found.pages))
-        if text and not found.untrusted:
-            return Document(text, unread=tuple(not_read(name, found.unread)))
-        notes = not_read(name, Counter({"embedded file": found.unread["embedded file"]}))
-        if text:
-            pages = name_places([f"{name}, page {number}" for number in found.untrusted])
-            notes.append(f"{pages}: the text may not be what the page shows, so the file is kept as a scan too.")
-        return Document(text, (_attachment(name, data, "application/pdf"),), tuple(notes))
+        notes = not_read(name, found.unread)
+        if found.text and found.doubts:
+            pages = name_places([f"{name}, page {number}" for number in found.doubts])
+            reasons = listed(sorted(set[str]().union(*found.doubts.values())))
+            kept = "each such page" if found.pictures else "the file"
+            notes.append(
+                f"{pages}: the text may not be what the page shows ({reasons}), so {kept} is kept as a scan too."
+            )
+        if found.text and (found.pictures or not found.doubts):
+            source = hashlib.sha256(data).hexdigest()
+            pictures = (
+                Attachment(
+                    name=f"{name}, page {number}", media_type="image/png", data=picture, drawn_from=f"{source}:{number}"
+                )
+                for number, picture in found.pictures.items()
+            )
+            return Document(found.text, tuple(pictures), tuple(notes))
+        return Document(found.text, (_attachment(name, data, "application/pdf"),), tuple(notes))
 
     def _mail(self, name: str, data: bytes, unread: Counter[str]) -> list[mail.Part]:
         if self.as_earlier:
             return earlier.mail_parts(name, data, self.encoding)
         if name.lower().endswith(".msg"):
-            return mail.read_outlook(name, data, unread)
+            return mail.read_outlook(name, data, self.encoding, unread)
         return mail.read_mime(name, data, self.encoding, unread)
 
     def _joined(self, name: str, parts: Iterable[mail.Part], unread: Counter[str], label: str) -> Document:
-        """Texts and enclosed files as one document. One of an unknown kind cannot be taken out, so is named."""
+        """Texts and enclosed files as one document. One that cannot be read cannot be taken out, so is named."""
         inner = replace(self, depth=self.depth + 1)
         documents, size = [], 0
         for part in parts:
@@ -180,7 +202,10 @@ class _Reader:
             if isinstance(part.content, list):
                 found = inner._joined(path, part.content, Counter(), label)
             elif part.name.lower().endswith(READABLE_SUFFIXES):
-                found = inner.read(path, part.content)
+                try:
+                    found = inner.read(path, part.content, part.charset)
+                except Unreadable as problem:
+                    found = Document(unread=(f"{path} was not read. {str(problem).replace(path, 'It', 1)}",))
             else:
                 found = Document(unread=(f"{path} was not read. Save it as a kind of file that can be.",))
             documents.append(replace(found, text=f"{label}: {part.name}\n{found.text}".strip()))

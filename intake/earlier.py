@@ -6,16 +6,16 @@ be improved.
 """
 
 import re
-from collections.abc import Callable
 from datetime import date, datetime, time
 from email import message_from_bytes, policy
 from pathlib import Path
+from typing import cast
 
 import lxml.etree
 from pydantic import JsonValue
 
-from intake.files import damaged, read_bytes
-from intake.mail import HEADERS, Part, body_of, enclosure
+from intake.files import damaged, decode, read_bytes
+from intake.mail.mime import Part, enclosure
 from intake.web_pages import parse_page
 from intake.word import Package, WordFile
 from intake.word.markup import has_changes
@@ -23,6 +23,7 @@ from intake.word.package import attribute
 from intake.word.reading import MARGINS, comment_text
 from intake.word.walk import Walk
 
+_HEADERS = ("From", "To", "Cc", "Date", "Subject")
 _BLOCKS = ("p", "div", "br", "li", "tr", "h1", "h2", "h3", "h4", "h5", "h6")
 
 
@@ -63,15 +64,18 @@ def mail_parts(name: str, data: bytes, encoding: str) -> list[Part]:
     """One body, plain by preference, then the outermost attachments."""
     try:
         message = message_from_bytes(data, policy=policy.default)
-        parts: list[Part] = ["\n".join(f"{key}: {message[key]}" for key in HEADERS if message[key])]
+        parts: list[Part] = ["\n".join(f"{key}: {message[key]}" for key in _HEADERS if message[key])]
         if body := message.get_body(("plain", "html")):
-            convert: Callable[[str], str] = html_text if body.get_content_subtype() == "html" else str.strip
-            parts.append(convert(body_of(name, body, encoding)))
+            if body.get_content_charset():
+                text = str(body.get_content()).replace("\r\n", "\n")
+            else:
+                text = decode(name, cast(bytes, body.get_payload(decode=True)), encoding)
+            parts.append(html_text(text) if body.get_content_subtype() == "html" else text.strip())
         for part in message.iter_attachments():
             kind = part.get_content_maintype()
             is_logo = kind == "image" and part["Content-ID"] and not part.is_attachment()
             if not (is_logo or kind == "multipart" or part.get_content_subtype().endswith("signature")):
-                parts.append(enclosure(part))
+                parts.append(enclosure(part)._replace(charset=""))
     except (LookupError, ValueError, RecursionError):
         raise damaged(name) from None
     return parts

@@ -6,6 +6,8 @@ import zipfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import webencodings
+
 from heldout.errors import BadInput
 
 MEGABYTE = 1_000_000
@@ -30,6 +32,10 @@ _PLACES_NAMED = 5
 
 class Unusable(Exception):
     """Why one case cannot be made, and the remedy. Whoever catches it adds the place."""
+
+
+class Unreadable(BadInput):
+    """A file that is damaged, under a password or in another encoding. It is no reason to refuse one that holds it."""
 
 
 def is_file(path: Path) -> bool:
@@ -86,8 +92,10 @@ def read_lines(path: Path, encoding: str) -> Iterator[str]:
         raise _wrong_encoding(path.name, encoding) from None
 
 
-def decode(name: str, data: bytes, encoding: str) -> str:
-    """Decodes text, with every line ending as \\n and no byte-order mark."""
+def decode(name: str, data: bytes, encoding: str, charset: str = "") -> str:
+    """Decodes text, with every line ending as \\n and no byte-order mark. A charset that came with it comes first."""
+    if (declared := decode_declared(data, charset)) is not None:
+        return declared
     try:
         text = io.TextIOWrapper(io.BytesIO(data), encoding).read()
     except LookupError:
@@ -99,6 +107,13 @@ def decode(name: str, data: bytes, encoding: str) -> str:
     return text.removeprefix("\ufeff")
 
 
+def decode_declared(data: bytes, charset: str) -> str | None:
+    """Decodes text that names its charset, as browsers do, whose "latin1" has a €. None for an unknown name."""
+    if (known := webencodings.lookup(charset)) is None:
+        return None
+    return str(webencodings.decode(data, known)[0]).replace("\r\n", "\n")
+
+
 def _unreadable(path: Path, error: OSError) -> BadInput:
     return BadInput(f"Cannot read {path}: {error.strerror}. Check the path.")
 
@@ -108,7 +123,7 @@ def _unknown_encoding(encoding: str) -> BadInput:
 
 
 def _wrong_encoding(name: str, encoding: str) -> BadInput:
-    return BadInput(
+    return Unreadable(
         f"{name} is not {codecs.lookup(encoding).name.upper()} text. Save it as UTF-8, "
         "or name its encoding, as in --encoding cp1252 or --encoding utf-16."
     )
@@ -117,7 +132,7 @@ def _wrong_encoding(name: str, encoding: str) -> BadInput:
 def open_package(name: str, data: bytes, limit: int | None = None) -> zipfile.ZipFile:
     """Opens a zip archive, such as a Word or Excel file. zipfile never unpacks more than an entry declares."""
     if data.startswith(OFFICE_CONTAINER):
-        raise BadInput(f"{name} is password-protected or in an old Office format. Save a copy with no password.")
+        raise Unreadable(f"{name} is password-protected or in an old Office format. Save a copy with no password.")
     try:
         package = zipfile.ZipFile(io.BytesIO(data))
     except (zipfile.BadZipFile, ValueError, NotImplementedError):
@@ -129,7 +144,12 @@ def open_package(name: str, data: bytes, limit: int | None = None) -> zipfile.Zi
 
 def damaged(name: str) -> BadInput:
     """The error for a file that cannot be parsed."""
-    return BadInput(f"{name} is damaged, or is not what its name says. Open it and save a fresh copy.")
+    return Unreadable(f"{name} is damaged, or is not what its name says. Open it and save a fresh copy.")
+
+
+def protected(name: str) -> BadInput:
+    """The error for a file that is encrypted."""
+    return Unreadable(f"{name} is password-protected. Save a copy with no password.")
 
 
 def too_deep(place: str) -> BadInput:

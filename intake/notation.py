@@ -12,6 +12,7 @@ _PLURALS = {"text box": "text boxes"}
 _SIGNS = "0123456789+-−=()"
 _RAISED = str.maketrans(_SIGNS, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾")
 _LOWERED = str.maketrans(_SIGNS, "₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍₎")
+_STRUCK_RUN = re.compile(r"\[struck out: \S+\](?: \[struck out: \S+\])+")
 _SAME_ON_THE_LINE = re.compile(r"st|nd|rd|th|e|er|re|ère|ème|[\W_ºª]*", re.IGNORECASE)
 
 # Adobe's Symbol encoding, from code 0x20 and from 0xA0.
@@ -65,6 +66,11 @@ def _off_the_line(text: str, small: dict[int, int], sign: str) -> str:
 def struck(text: str) -> str:
     """Words with a line through them, which a reader can see and knows not to count."""
     return text.replace(core, f"[struck out: {core}]") if (core := text.strip()) else text
+
+
+def joined(text: str) -> str:
+    """Makes one passage of struck words that stand side by side."""
+    return _STRUCK_RUN.sub(lambda run: run[0].replace("] [struck out: ", " "), text)
 
 
 def is_symbol_font(font: str) -> bool:

@@ -20,7 +20,7 @@ _BLOCKS = {
 }
 _NOT_READ = {
     **dict.fromkeys(("img", "svg", "canvas"), "picture"),
-    **dict.fromkeys(("iframe", "object", "video", "audio"), "embedded object"),
+    **dict.fromkeys(("iframe", "object", "embed", "video", "audio"), "embedded object"),
 }
 _LIST_KINDS = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
 _SPACES = re.compile(r"[ \t\r\n\f\xa0]+")

@@ -20,7 +20,7 @@ from pydantic import JsonValue
 from heldout.errors import BadInput
 from heldout.wording import listed, suggest
 from intake.column_names import same_name
-from intake.files import MAX_VALUES, OFFICE_CONTAINER, damaged, open_package, too_many_values
+from intake.files import MAX_VALUES, OFFICE_CONTAINER, damaged, open_package, protected, too_many_values
 from intake.notation import not_read
 from intake.tables.cell_formats import shown
 from intake.tables.serial_dates import restored_dates, say_restored
@@ -146,7 +146,7 @@ def _read(name: str, data: bytes, wanted: str | None, as_earlier: bool) -> _Book
         raise
     except Exception as error:  # the libraries raise whatever their parsers do, and the message may quote a cell
         if str(error) == "Workbook is encrypted":
-            raise BadInput(f"{name} is password-protected. Save a copy with no password.") from None
+            raise protected(name) from None
         raise damaged(name) from None
 
 

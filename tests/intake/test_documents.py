@@ -7,6 +7,8 @@ import zipfile
 from datetime import date, timedelta
 from email.message import EmailMessage
 
+import compressed_rtf
+import pypdfium2
 import pytest
 
 from heldout.errors import BadInput
@@ -77,6 +79,65 @@ def test_a_forms_answers_stand_beside_their_labels(seen):
     assert text.split() == ["Boat", "Heron", "Berth", "☒", "Sail", "☐", "Motor"]
 
 
+LETTER = column(20, *["The berth is let for the season"] * 2)
+
+
+@pytest.mark.parametrize(
+    ("drawn", "text", "kept"),
+    [
+        (at(20, 150, "Pay in ten whole days") + "49 153 m 92 153 l S", "Pay in [struck out: ten whole] days", 0),
+        (at(20, 150, "Pay in ten whole days") + "49 148 m 92 148 l S", "Pay in ten whole days", 0),
+        (at(40, 150, "Sail") + "20 149 9 9 re S", "☐ Sail", 0),
+        (at(40, 150, "Sail") + "24 149 9 9 re S " + at(25, 150, "X"), "☒ Sail", 0),
+        (at(40, 150, "Sail") + "20 149 9 9 re S 21 154 m 24 150 l 28 157 l S", "☒ Sail", 1),
+    ],
+    ids=["struck", "underlined", "empty box", "typed cross", "drawn tick"],
+)
+def test_what_is_drawn_on_a_pdfs_words_is_written_out(seen, drawn, text, kept):
+    found, attachments, _ = seen("a.pdf", pdf("", drawn=drawn))
+    assert (found.split(), attachments) == (text.split(), kept)
+
+
+@pytest.mark.parametrize(
+    ("drawn", "counted"),
+    [
+        ("1 g " + at(20, 100, "SECRET words"), "1 hidden passage"),
+        (at(20, 100, "SECRET words") + "18 96 90 14 re f", "1 blacked-out passage"),
+        ("400 40 m 450 90 l 500 40 l 450 60 l f", "1 drawing"),
+    ],
+    ids=["white", "blacked out", "logo"],
+)
+def test_what_a_pdfs_text_leaves_out_is_counted(seen, drawn, counted):
+    text, attachments, warnings = seen("a.pdf", pdf("", drawn=LETTER + drawn))
+    assert ("SECRET" in text, attachments) == (False, 0)
+    assert f"{counted} in a.pdf was not read." in warnings
+
+
+@pytest.mark.parametrize(
+    ("annotation", "text", "kept"),
+    [
+        ("/StrikeOut/Rect[48 148 65 159]", "Pay in [struck out: ten] days", 0),
+        ("/Text/Contents(Too soon)/Rect[200 145 215 160]", "Pay in ten days\t[comment: Too soon]", 0),
+        ("/Ink/Rect[48 148 65 159]", "Pay in ten days", 1),
+    ],
+)
+def test_a_pdfs_markup_is_written_out_or_shown(seen, annotation, text, kept):
+    data = pdf("", drawn=at(20, 150, "Pay in ten days"), page=f"/Annots[<</Subtype{annotation}>>]")
+    assert seen("a.pdf", data)[:2] == (text, kept)
+
+
+def test_of_a_long_pdf_only_the_scanned_page_is_kept_as_a_picture(read):
+    whole, saved = pypdfium2.PdfDocument.new(), io.BytesIO()
+    for drawn in (LETTER, image(600, 200), LETTER):
+        whole.import_pages(pypdfium2.PdfDocument(pdf("", drawn=drawn)))
+    whole.save(saved)
+    [case] = read("a.pdf", saved.getvalue(), require_answers=False).cases
+    [page] = case.attachments
+    assert (page.name, page.media_type) == ("a.pdf, page 2", "image/png")
+    drawn_elsewhere = case.model_copy(update={"attachments": (page.model_copy(update={"data": picture()}),)})
+    assert drawn_elsewhere.digest() == case.digest()
+
+
 def test_lam_and_alef_in_one_glyph_keep_their_order(seen):
     glyphs = "3 beginbfchar <61> <0645> <62> <06440627> <63> <06A9> endbfchar"
     mapping = f"begincmap 1 begincodespacerange <00> <FF> endcodespacerange {glyphs} endcmap"
@@ -111,6 +172,27 @@ def test_a_mails_parts_are_read_in_order_and_the_rest_is_named(seen):
     text, attachments, warnings = seen("a.eml", message.as_bytes())
     assert (text, attachments) == ("Above\n\nAttached: b.pdf\nInside\n\nBelow\n\nAttached: c.pptx", 0)
     assert [line.partition(" was not")[0] for line in warnings] == ["1 picture in a.eml", "a.eml/c.pptx"]
+
+
+@pytest.mark.parametrize(
+    ("charset", "body", "text"),
+    [
+        ("iso-8859-1", "“€5”".encode("cp1252"), "“€5”"),
+        ("us-ascii", "é".encode(), "é"),
+        ("gb2312", "镕".encode("gbk"), "镕"),
+    ],
+)
+def test_a_mails_charset_means_what_it_does_to_a_mail_program(seen, charset, body, text):
+    assert seen("a.eml", f"Content-Type: text/plain; charset={charset}\n\n".encode() + body)[0] == text
+
+
+def test_a_damaged_attachment_is_named_and_the_mail_is_read(seen):
+    message = EmailMessage()
+    message.set_content("See the deed")
+    message.add_attachment(b"SECRET", "application", "pdf", filename="b.pdf")
+    text, _, [warning] = seen("a.eml", message.as_bytes())
+    assert text == "See the deed\n\nAttached: b.pdf"
+    assert warning.startswith("a.eml/b.pdf was not read. It is damaged")
 
 
 def compound_file(tree):
@@ -156,6 +238,15 @@ def test_an_outlook_message_is_read_with_the_one_that_it_forwards(seen):
     assert seen("a.msg", data)[0] == (
         "To: Zoë\nSubject: Fw: Mooring\n\nSee below.\n\nAttached: forwarded.msg\nSubject: Mooring\n\nIt is yours."
     )
+
+
+def test_an_outlook_messages_table_is_read_from_the_html_inside_its_rtf(seen):
+    rtf = (
+        rb"{\rtf1\ansi\fromhtml1 {\*\htmltag <table><tr><td>}Tar\htmlrtf \tab only RTF\htmlrtf0 "
+        rb"{\*\htmltag <td><s>}\'a33{\*\htmltag </s></table>}}"
+    )
+    message = outlook(32, {0x1000: "Tar 3"}, **{"__substg1.0_10090102": compressed_rtf.compress(rtf)})
+    assert seen("a.msg", compound_file(message))[0] == "Tar\t[struck out: £3]"
 
 
 def test_an_old_workbook_is_read_with_its_formats(read):
