@@ -91,7 +91,7 @@ def reminder(workspace: Workspace, post: Post) -> Message | None:
 
 
 @feature.reply(DIGEST, Role.GRADER, pattern=typed.PATTERN)
-@feature.reply(alerts.DIGEST, Role.GRADER, pattern=typed.PATTERN)  # on a Monday, it may head the thread
+@feature.reply(alerts.DIGEST, Role.GRADER, pattern=typed.GRADE)  # on a Monday, it may head the thread
 @feature.reply(THREAD, Role.GRADER, pattern=typed.PATTERN)
 def grade_by_reply(request: Request) -> Message | None:
     """Takes a reply such as "fail 2: no wording" as a grade, on an open case alone. It asks for what is left unsaid."""
