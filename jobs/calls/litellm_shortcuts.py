@@ -3,15 +3,21 @@
 They reach into its internals, which is one reason for its upper bound in pyproject.toml.
 """
 
+import asyncio
 import math
 import re
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import ContextVar
+from functools import cache
 from typing import Any, NamedTuple
 
 import litellm
 from litellm._internal_context import is_internal_call
 from litellm.litellm_core_utils.litellm_logging import Logging
 
+# On these, preparing a request waits for nothing. Others may fetch a token, or make the whole call, while they prepare.
+_NEVER_WAIT = ("openai", "anthropic")
 _MOST_KINDS = 1000  # a provider could name a new model in every reply
 _TIER = re.compile(r"above_(\d+)k_tokens")
 _NOT_FLAT = re.compile(r"_pricing|per_second|per_request|per_character")  # by the hour of the day, among others
@@ -31,16 +37,36 @@ class _Rates(NamedTuple):
         return float(read + usage.completion_tokens * self.written)
 
 
+class _Threads(ThreadPoolExecutor):
+    """litellm prepares each request in a thread, and handing it over costs more than preparing it."""
+
+    def submit(self, work: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Future[Any]:
+        inner = next(iter(getattr(work, "args", ())), None)  # it comes as `partial(context.run, partial(completion))`
+        if not _needs_no_thread.get() or getattr(inner, "func", None) is not litellm.main.completion:
+            return super().submit(work, *arguments, **keywords)
+        done: Future[Any] = Future()
+        done.set_result(work())
+        return done
+
+
+_needs_no_thread: ContextVar[bool] = ContextVar("needs_no_thread", default=False)
 _wants_price: ContextVar[bool] = ContextVar("wants_price", default=True)
 _full_price = Logging.response_cost_calculator
 # By kind of reply, the rates that gave the full price, or None if there was more to it.
 _rates: dict[tuple[object, ...], _Rates | None] = {}
 
 
-def take_shortcuts(*, wants_price: bool) -> None:
-    """Switches off litellm's record for callbacks, and its pricing unless wanted, for this task's next calls."""
+def take_shortcuts(provider: str, *, wants_price: bool) -> None:
+    """Spares this task's next calls litellm's record for callbacks, a needless thread, and pricing unless wanted."""
+    _give_threads(asyncio.get_running_loop())
+    _needs_no_thread.set(provider in _NEVER_WAIT)
     is_internal_call.set(True)
     _wants_price.set(wants_price)
+
+
+@cache
+def _give_threads(loop: asyncio.AbstractEventLoop) -> None:
+    loop.set_default_executor(_Threads())
 
 
 def _price(call: Any, result: Any, *arguments: Any, **keywords: Any) -> Any:

@@ -54,7 +54,8 @@ async def complete(
     model: Model, messages: list[ChatMessage], environ: Mapping[str, str], extras: Extras = _NO_EXTRAS
 ) -> Reply:
     """Sends the messages to a model once, and returns its reply with the cost. Raises `CallFailed` or `CaseRefused`."""
-    take_shortcuts(wants_price=model.price is None and _litellm_can_price(model.base_model or model.model))
+    _, provider = _route(model.model or "") or ("", "")
+    take_shortcuts(provider, wants_price=model.price is None and _litellm_can_price(model.base_model or model.model))
     if host := model.loopback_host:
         bypass_proxy(host)
     settings, exchange = _settings(model, messages, extras), None

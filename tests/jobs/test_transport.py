@@ -5,6 +5,7 @@ import gzip
 import json
 import os
 import sys
+import threading
 from contextlib import suppress
 
 import httpx
@@ -187,6 +188,22 @@ def test_the_rules_hold_for_any_client_inside_a_call_and_for_none_outside(librar
     assert elsewhere.requests == 0
     post()
     assert elsewhere.requests == 1
+
+
+def test_only_a_route_that_may_wait_is_prepared_in_a_thread(ask, provider, monkeypatch):
+    provider.reply = lambda: web.json_response(OPENAI)
+    ask("openai/m")  # loads litellm
+    main, threads = sys.modules["litellm.main"], []
+
+    def prepare(*arguments, plain=main.completion, **keywords):
+        threads.append(threading.current_thread().name)
+        return plain(*arguments, **keywords)
+
+    monkeypatch.setattr(main, "completion", prepare)
+    for route in ("openai/m", "anthropic/claude-haiku-4-5", "bedrock/converse/m"):
+        provider.reply = lambda route=route: web.json_response(ROUTES[route])
+        assert ask(route).text == "1001"
+    assert [name == "calls" for name in threads] == [True, True, False]
 
 
 @pytest.mark.parametrize("route", ["openai/gpt-4o-mini", "anthropic/claude-sonnet-4-5", "gemini/gemini-2.5-pro"])
