@@ -3,6 +3,8 @@ BIN := .venv/bin
 READY := .venv/ready
 PYTEST := $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist worksteal
 COMPILE := uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
+# Tests start the program hundreds of times, and each start would compile it again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: install demo test test-slow test-postgres lint check-wheel requirements
 
