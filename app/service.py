@@ -8,8 +8,9 @@ from contextlib import asynccontextmanager
 
 from aiohttp import web
 
-from app.api import server as api
 from app.api.health import HEALTH, monitored_app
+from app.api.scans import attach_scans
+from app.api.server import attach_api
 from bot import connection
 from bot.health import HealthWatch
 from bot.uploads import Entry, Preview
@@ -32,8 +33,8 @@ def importer(workspace: Workspace, actor: str, suite: Suite, entry: Entry) -> Pr
 def service_app(workspace: Workspace) -> web.Application:
     """The service's web application: health, the API, scans and, if it is set up, Slack."""
     web_app = monitored_app(workspace)
-    api.attach_api(web_app, workspace)
-    api.attach_scans(web_app, workspace)
+    attach_api(web_app, workspace)
+    attach_scans(web_app, workspace)
     health = web_app[HEALTH]
     health.schedules, health.posts = True, connection.attach(web_app, workspace, workspace.environ, importer)
     if not health.posts:

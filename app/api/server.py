@@ -1,4 +1,4 @@
-"""The HTTP API, and graders' links to scans.
+"""The HTTP API.
 
 Tokens, roles, limits and the audit of refusals are dealt with here, for every operation.
 """
@@ -18,13 +18,9 @@ from pydantic import ValidationError
 
 from app.api.errors import NotAllowed, status_of
 from app.api.operation import Caller, Operation, all_operations
-from bot.scans import viewable
-from heldout.case import Attachment
-from heldout.config.slack import Role
-from heldout.errors import BadInput, HeldoutError, StorageUnavailable
-from jobs.grading import grades
+from heldout.errors import BadInput, HeldoutError
 from jobs.workspace import Workspace
-from vault import audit, disputes, tokens
+from vault import audit, tokens
 from vault.tokens import Token
 
 _WINDOW_SECONDS = 60
@@ -35,15 +31,6 @@ REQUESTS_A_MINUTE = 600  # for each token
 REFUSALS_A_MINUTE = 60  # for each address; it bounds what a stranger can add to the audit log
 _BODY_SECONDS = 30
 _OPERATIONS_AT_ONCE = 8
-
-_SHOWN_INLINE = ("image/png", "image/jpeg", "image/gif", "image/webp", "application/pdf")  # none of these runs script
-_PRIVATE = {
-    "Cache-Control": "no-store",
-    "Referrer-Policy": "no-referrer",
-    "X-Content-Type-Options": "nosniff",
-    "X-Frame-Options": "DENY",
-}
-_SPENT = "This link has been used, or is over five minutes old. Click “New links” in Slack."
 
 
 class RateLimit:
@@ -174,28 +161,3 @@ def _perform(operation: Operation[Any, Any], caller: Caller, body: bytes) -> byt
         place = ".".join(map(str, first["loc"]))[:80] or "the body"
         raise BadInput(f"The request is wrong at {place}: {first['msg']}. See docs/api.md.") from None
     return operation.answer_type.dump_json(operation.perform(caller, asked))
-
-
-def attach_scans(web_app: web.Application, workspace: Workspace) -> None:
-    """Adds the route that shows a grader a scan, once for each link."""
-
-    async def scan(request: web.Request) -> web.Response:
-        try:
-            found = await asyncio.to_thread(_redeem, workspace, request.match_info["token"])
-        except HeldoutError as error:
-            status = 503 if isinstance(error, StorageUnavailable) else 410
-            return web.Response(text=_SPENT if status == 410 else "Try again shortly.", status=status, headers=_PRIVATE)
-        if found is None:
-            return web.Response(text=_SPENT, status=410, headers=_PRIVATE)
-        media_type = found.media_type if found.media_type in _SHOWN_INLINE else "application/octet-stream"
-        return web.Response(body=found.data, content_type=media_type, headers=_PRIVATE)
-
-    web_app.router.add_get("/scans/{token}", scan, allow_head=False)  # a link checker's HEAD must not spend it
-
-
-def _redeem(workspace: Workspace, token: str) -> Attachment | None:
-    link = disputes.redeem_scan_link(workspace.vault, token)
-    if link is None or not workspace.config.allows(link.grader, Role.GRADER):
-        return None
-    dispute = grades.authorised(workspace, grades.grader_named(workspace, link.grader), link.dispute)
-    return viewable(grades.read_case(workspace, dispute, link.grader, shown=True).attachments[link.attachment])

@@ -141,7 +141,7 @@ def hand_out(
     from app import handouts, home
     from app.terminal import say, warn
     from heldout.wording import count
-    from jobs.running.outputs import hand_out, plan_import
+    from jobs.running.imported import hand_out, plan_import
 
     workspace = home.open_workspace()
     planned = plan_import(workspace, suite, tool, home.actor())
@@ -164,7 +164,7 @@ def import_(
 ) -> None:
     """Score the tool's outputs like any other candidate's."""
     from app import handouts, home, runs
-    from jobs.running.outputs import begin_import, plan_import
+    from jobs.running.imported import begin_import, plan_import
 
     workspace = home.open_workspace()
     planned = plan_import(workspace, suite, tool, home.actor())

@@ -10,9 +10,8 @@ from aiohttp import web
 from PIL import Image
 from sqlalchemy import select
 
-from app.api import server
+from app.api.scans import attach_scans, viewable
 from app.demo.loopback import Loopback
-from bot.scans import viewable
 from heldout.case import Attachment, Case, RubricPoint, Side
 from heldout.config.slack import Role
 from heldout.grading.dispute import Grader
@@ -389,7 +388,7 @@ class TestScans:
     @pytest.fixture
     def new_link(self, team, disputed):
         web_app = web.Application()
-        server.attach_scans(web_app, team.workspace)
+        attach_scans(web_app, team.workspace)
         with closing(Loopback(web_app)) as service:
             team.settings["public_url"] = service.url
             slack = disputed(riddles(1, attachments=(self.SCAN,)))
