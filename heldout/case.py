@@ -14,6 +14,8 @@ from heldout.sealed import Confidential
 from heldout.tools import Tool, ToolCall
 from heldout.wording import count
 
+MOST_LIKELY_DIGESTS = 12
+
 
 class Side(StrEnum):
     """Which side of the split a case is on."""
@@ -168,12 +170,15 @@ class Case(Confidential):
         """A digest, equal for cases that differ only in their tags."""
         return next(self.digests_under([()]))
 
-    def digests_under(self, tag_sets: Iterable[tuple[str, ...]]) -> Iterator[str]:
-        """The digest that it would have with each set of tags: that of its JSON, with the keys in order."""
+    def digests_under(self, tag_sets: Iterable[tuple[str, ...]], matter: str = "") -> Iterator[str]:
+        """The digest that it would have with each set of tags: that of its JSON, with the keys in order.
+
+        `matter` is the digest of its matter's name, for a case that no longer holds the name.
+        """
         apart = {"input_name", "source", "attachments", "tags"}
         content = self.model_dump(mode="json", exclude=apart, exclude_defaults=True)
         content["attachments"] = [attachment.digest() for attachment in self.attachments]
-        content["matter"] = matter_digest(self.matter)
+        content["matter"] = matter or matter_digest(self.matter)
         closing = {key: content.pop(key) for key in list(content) if key > "tags"}
         opening = hashlib.sha256(json.dumps(content, sort_keys=True)[:-1].encode())  # the long part, hashed once
         for tags in tag_sets:
@@ -202,6 +207,7 @@ class Incoming(Confidential):
     original_digest: str
     untagged_digest: str = ""
     earlier_digest: str = ""  # of what version 0.1 read, if that differs
+    likely_digests: tuple[str, ...] = Field(default=(), max_length=MOST_LIKELY_DIGESTS)  # under other tags
     input_digest: str = ""
     matter_digest: str
     anonymised: bool

@@ -1,10 +1,10 @@
 """Tags, which are the same in any letter case."""
 
-from collections import defaultdict
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from typing import Self
 
-from heldout.case import CaseFacts, Incoming
+from heldout.case import MOST_LIKELY_DIGESTS, Case, CaseFacts, Incoming
 
 
 class Spellings:
@@ -41,6 +41,32 @@ class Spellings:
     def same(some: Iterable[str], others: Iterable[str]) -> bool:
         """Whether two cases have the same tags."""
         return set(map(str.casefold, some)) == set(map(str.casefold, others))
+
+
+def respelled(stored: Iterable[CaseFacts]) -> list[CaseFacts]:
+    """A suite's cases, with one spelling for each tag. Version 0.1 stored `HARD` beside `hard`."""
+    cases = list(stored)
+    spellings = Spellings.of_suite(cases, ())
+    spelled = {tags: spellings.of(tags) for tags in {one.tags for one in cases}}
+    return [
+        one if spelled[one.tags] == one.tags else one.model_copy(update={"tags": spelled[one.tags]}) for one in cases
+    ]
+
+
+def with_likely_digests(originals: Sequence[Case], incoming: Sequence[Incoming]) -> list[Incoming]:
+    """Gives each contributed case the digests that it had before it was retagged, as far as they can be guessed.
+
+    Version 0.1 kept one digest, which covers the tags, and a contributor cannot see which tags are stored.
+    """
+    commonest = [tags for tags, _ in Counter(case.tags for case in originals).most_common(MOST_LIKELY_DIGESTS)]
+
+    def likely(case: Case) -> tuple[str, ...]:
+        fewer = (tuple(other for other in case.tags if other != tag) for tag in case.tags)
+        guesses = [tags for tags in dict.fromkeys([(), *fewer, *commonest]) if tags != case.tags]
+        return tuple(case.digests_under(guesses[:MOST_LIKELY_DIGESTS]))
+
+    pairs = zip(originals, incoming, strict=True)
+    return [item.model_copy(update={"likely_digests": likely(case.earlier or case)}) for case, item in pairs]
 
 
 def _parts(tag: str) -> list[str]:

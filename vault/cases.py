@@ -3,6 +3,7 @@
 from collections import Counter
 
 from heldout.case import CaseFacts, Side
+from heldout.tags import respelled
 from heldout.verdict import Summary
 from vault._storage.kinds import FACTS
 from vault._storage.store import Reading, Vault
@@ -32,7 +33,7 @@ class Census(Summary):
 def case_facts(vault: Vault, suite_name: str) -> dict[str, CaseFacts]:
     """Returns the facts of each of a suite's cases, by id."""
     with vault.read() as reading:
-        return {facts.id: facts for facts in FACTS.find(reading, suite=suite_name)}
+        return {facts.id: facts for facts in respelled(FACTS.find(reading, suite=suite_name))}
 
 
 def active_cases(reading: Reading, suite_name: str) -> list[CaseFacts]:

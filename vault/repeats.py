@@ -46,14 +46,35 @@ def sort_out(vault: Vault, suite_name: str, originals: Sequence[Case]) -> Sorted
             if not known.has(reading, digests):
                 found.new.append(case)
             elif len(held := known.stored_as(reading, digests)) == 1:
-                facts, same_tags = held[0], Spellings.same(held[0].tags, case.tags)
-                # Anonymising may have changed the stored tags, so the digest has a say too.
-                unchanged = [case.digest(), *([case.earlier.digest()] if case.earlier else [])]
-                if has_tags and not same_tags and not known.was_tagged_as(reading, facts, unchanged):
+                facts, unchanged = held[0], [case.digest(), *([case.earlier.digest()] if case.earlier else [])]
+                if has_tags and known.is_retagged(reading, held, case.tags, unchanged):
                     found.retagged[facts.id] = case
                 if case.earlier and not facts.untagged and case.earlier.untagged_digest() != untagged:
                     found.outdated.append(facts.id)
     return found
+
+
+def sort_out_contributed(
+    reading: Reading, suite_name: str, incoming: Sequence[Incoming]
+) -> tuple[list[Incoming], dict[str, Incoming]]:
+    """The cases, each with the digest that the suite knows it by, and by id the stored ones whose tags they change.
+
+    There are no originals here. The contributor's guesses stand in, and so does a case that anonymising left alone.
+    """
+    stored = list(FACTS.find(reading, suite=suite_name))
+    known, guesses = Repeats(suite_name, stored, TOMBSTONE.find(reading)), _Guesses(stored, len(incoming))
+    has_tags, recognised, retagged = any(item.case.tags for item in incoming), [], {}
+    for item in incoming:
+        unchanged = [item.original_digest, item.earlier_digest]
+        if known.fingerprints and not known.has(reading, item.digests):
+            likely = [*item.likely_digests, *guesses.digests(item.case, item.matter_digest)]
+            if match := next((digest for digest in likely if known.has(reading, [digest])), ""):
+                item = item.model_copy(update={"earlier_digest": match})
+        recognised.append(item)
+        held = known.stored_as(reading, item.digests)
+        if has_tags and not item.public and known.is_retagged(reading, held, item.case.tags, unchanged):
+            retagged[held[0].id] = item
+    return recognised, retagged
 
 
 def _with_all_their_tags(originals: Sequence[Case]) -> dict[str, Case]:
@@ -77,10 +98,10 @@ class _Guesses:
         for facts in earlier:
             self._by_length[facts.length].append(facts.tags)
 
-    def digests(self, case: Case) -> Iterable[str]:
+    def digests(self, case: Case, matter: str = "") -> Iterable[str]:
         was = case.earlier or case
         likely = self._by_length.get(len(was.text), [])[: self._most]
-        return was.digests_under({(), was.tags, *likely, *self._commonest})
+        return was.digests_under({(), was.tags, *likely, *self._commonest}, matter)
 
 
 class Repeats:
@@ -102,9 +123,12 @@ class Repeats:
         held = (self._stored.get(fingerprint(reading, self._suite, one)) for one in digests)
         return list({facts.id: facts for facts in held if facts}.values())
 
-    def was_tagged_as(self, reading: Reading, facts: CaseFacts, digests: Iterable[str]) -> bool:
-        """Whether a stored case took its tags from an original with one of these digests."""
-        return (facts.retagged or facts.fingerprint) in (fingerprint(reading, self._suite, one) for one in digests)
+    def is_retagged(self, reading: Reading, held: list[CaseFacts], tags: Iterable[str], digests: list[str]) -> bool:
+        """Whether an original gives its one stored case other tags. Anonymising may change tags, so digests count."""
+        if len(held) != 1 or Spellings.same(held[0].tags, tags):
+            return False
+        tagged_by = held[0].retagged or held[0].fingerprint
+        return tagged_by not in (fingerprint(reading, self._suite, one) for one in digests)
 
 
 def retag(writing: Writing, suite_name: str, retagged: Mapping[str, Incoming], actor: str) -> int:
@@ -122,7 +146,7 @@ def retag(writing: Writing, suite_name: str, retagged: Mapping[str, Incoming], a
         if case := CASE.get(writing, case_id):
             CASE.put(writing, place, case.model_copy(update={"tags": tags}))
         known_as = {"retagged": item.original_digest, "untagged": item.untagged_digest}
-        update = {name: fingerprint(writing, suite_name, digest) for name, digest in known_as.items()}
+        update = {name: fingerprint(writing, suite_name, digest) for name, digest in known_as.items() if digest}
         FACTS.put(writing, place, facts.model_copy(update={"tags": tags, **update}))
     audit.append(writing, actor, "retag cases", suite=suite_name, cases=len(held))
     return len(held)

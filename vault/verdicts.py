@@ -10,12 +10,13 @@ from heldout.case import CaseFacts, Side
 from heldout.config import Config
 from heldout.config.suite import Slices
 from heldout.deciding import decide, head_to_head
-from heldout.deciding.slices import Placement, Scheme, place
+from heldout.deciding.slices import Placement, Scheme, place, respelled_cells
 from heldout.digest import digest
 from heldout.errors import StorageUnavailable
 from heldout.evidence import Evidence
 from heldout.grading.agreement import JudgeCheck, headline, judge_setup, rule_setup
 from heldout.run import MARKING, Run
+from heldout.tags import respelled
 from heldout.verdict import HeadToHead, Verdict
 from heldout.wording import count
 from vault import _rations, drift, seal
@@ -100,6 +101,7 @@ def _decided(vault: Vault, config: Config, suite_name: str, evidence: Evidence) 
         placed = _placements(vault, suite_name, config.suite(suite_name).slices, evidence)
     except StorageUnavailable:  # slices that cannot be fixed are not released
         placed = {}
+    placed = respelled_cells(placed, evidence.cases.values())
     found = decide(suite_name, config, with_right_labels(vault, config.suite(suite_name), evidence), placements=placed)
     if any(one.run and one.run.awaits_judge for one in evidence.measurements.values()):
         found = found.adding(notes=[_AWAITS_JUDGE.format(suite_name)])
@@ -182,7 +184,7 @@ def _place(vault: Vault, suite_name: str, settings: Slices, due: set[str]) -> di
             scheme = Scheme(family=settings.by, cuts=scheme.cuts)
             earlier |= placed
         batches: dict[Placement | None, list[CaseFacts]] = defaultdict(list)
-        for facts in FACTS.get_many(writing, earlier).values():
+        for facts in respelled(FACTS.get_many(writing, earlier).values()):
             batches[earlier[facts.id]].append(facts)
         next_batch = max((cell.batch for cell in placed.values()), default=0) + 1
         for number, batch in enumerate(sorted(batches.values(), key=len, reverse=True), next_batch):

@@ -56,6 +56,7 @@ def contribute(
     from app import home
     from app.importing.preparing import Handling, prepare, read_for
     from app.terminal import note, print_json, say
+    from heldout.tags import with_likely_digests
     from heldout.wording import count, listed
     from intake import ReadOptions
     from vault import envelopes
@@ -77,7 +78,7 @@ def contribute(
         else:
             say(f"Read {count(len(cases), 'case')}. Nothing was sealed.")
         return
-    incoming = tuple(prepare(cases, suite, handling))
+    incoming = tuple(with_likely_digests(cases, prepare(cases, suite, handling)))
     letter = envelopes.Letter(
         suite=suite_name, contributor=home.actor(), note=remark, statement=scans_as_is, cases=incoming
     )

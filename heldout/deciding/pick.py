@@ -88,7 +88,8 @@ def smallest_first(candidates: Sequence[CandidateVerdict]) -> list[CandidateVerd
 
 
 def _unsliced(settings: Slices, groups: Sequence[Group], side: Side) -> Iterator[str]:
-    if side == Side.SEALED and settings.by and (settings.by, side) not in {(one.by, one.side) for one in groups}:
+    sliced = {one.by.casefold() for one in groups if one.side == side}
+    if side == Side.SEALED and settings.by and settings.by.casefold() not in sliced:
         yield (
             f"Sealed cases cannot be sliced by {settings.by}: a slice needs {settings.min_matters} matters "
             "that are alike in it, and must not cut across slices already released."

@@ -17,6 +17,7 @@ from heldout.deciding.differences import gaps
 from heldout.evidence import Evidence
 from heldout.sealed import Confidential
 from heldout.stats.intervals import ROUNDING, VERDICT_TAIL
+from heldout.tags import Spellings
 from heldout.verdict import CandidateVerdict, Loss, Slice, SliceScore, Tag
 
 BARE_TAGS = "tag"  # the family of tags that name none
@@ -62,6 +63,17 @@ def place(cases: Sequence[CaseFacts], batch: int, scheme: Scheme, fewest: int) -
     return Scheme(family=family, cuts=cuts), placements
 
 
+def respelled_cells(placements: Mapping[str, Placement], cases: Iterable[CaseFacts]) -> dict[str, Placement]:
+    """The cells, named as the cases spell their tags. Those of `HARD` and `hard` become one slice, of whole cells."""
+    spellings = Spellings.of_suite(cases, ())
+
+    def respelled(cell: Placement) -> Placement:
+        family, tag = _parts(spellings.of([cell.tag if cell.family == BARE_TAGS else f"{cell.family}:{cell.tag}"])[0])
+        return cell.model_copy(update={"family": family, "tag": OTHER if cell.tag == OTHER else tag})
+
+    return {case_id: respelled(cell) if cell.family else cell for case_id, cell in placements.items()}
+
+
 def families(cases: Iterable[CaseFacts]) -> list[str]:
     """The families of the cases' tags, in order."""
     return sorted({_parts(tag)[0] for case in cases for tag in case.tags})
@@ -72,7 +84,7 @@ def by_tag(cases: Sequence[CaseFacts], family: str, fewest: int) -> dict[str, li
     tagged: dict[str, dict[str, CaseFacts]] = defaultdict(dict)
     for case in cases:
         for its_family, value in map(_parts, case.tags):
-            if its_family == family and value != OTHER:
+            if its_family.casefold() == family.casefold() and value != OTHER:
                 tagged[value][case.id] = case
     groups, left = {}, {case.id: case for case in cases}
     for value in sorted(tagged, key=lambda value: (len(tagged[value]), value)):

@@ -1,10 +1,13 @@
 import hashlib
 import json
 
+import pytest
+
 from heldout.case import Case, Incoming, Side
+from heldout.tags import Spellings
 from intake import ReadOptions, read_cases
 from tests.support.documents import docx, numbering, paragraph, tracked, workbook
-from tests.support.team import adder
+from tests.support.team import adder, sums
 from vault.cases import case_facts
 from vault.split import add_cases
 
@@ -75,6 +78,25 @@ def test_a_file_that_reads_better_than_it_did_is_not_stored_again_even_with_new_
     assert (ran.json["added"], "1 stored case would be read differently" in ran.err) == (0, True)
     assert [add(team, "a.xlsx", sheet(tag)).json["added"] for tag in ("old", "new", "newer")] == [0, 0, 0]
     assert (tags_of(team), len(team.case_ids(side=Side.SEALED))) == ([(), ("newer",)], 2)
+
+
+@pytest.mark.parametrize("scored_before", [False, True])
+def test_tags_that_were_stored_in_two_spellings_are_one(team, monkeypatch, scored_before):
+    team.model("small", adder(wrong=lambda n: n == 0))
+    team.suite(candidates=["small"], sealed_share=1, slices={"by": "KIND"})
+    tags = ["KIND:HARD"] * 6 + ["KIND:hard"] * 6 + ["kind:Easy"] * 6
+    with monkeypatch.context() as as_first_released:
+        as_first_released.setattr(Spellings, "of", lambda self, tags: tuple(tags))
+        team.add("sums", [sums(1, n, tags=(tag,))[0] for n, tag in enumerate(tags)])
+        if scored_before:
+            team.run()
+            assert len(team.heldout("which", "sums", "--json").json["slices"]) == 3
+    team.run()
+    assert set(team.heldout("cases", "sums", "--json").json["tags"]) == {"kind:hard", "kind:Easy"}
+    verdict = team.heldout("which", "sums", "--json").json
+    assert {(one["by"], one["name"]) for one in verdict["slices"]} == {("kind", "hard"), ("kind", "Easy")}
+    assert {(one["name"], one["cases"]) for one in verdict["tags"]} == {("kind:hard", 12), ("kind:Easy", 6)}
+    assert "cannot be sliced" not in str(verdict)
 
 
 def test_whose_changes_is_asked_unless_nobody_is_to_be_asked(team):

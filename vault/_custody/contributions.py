@@ -24,6 +24,7 @@ from vault._storage.records import Kind, current_epoch
 from vault._storage.store import Reading, Vault, Writing
 from vault.envelopes import Envelope, Invitation, Letter, unseal
 from vault.gate import Viewer, expose
+from vault.repeats import retag, sort_out_contributed
 from vault.split import add_within
 
 POST = "contribution"
@@ -122,10 +123,11 @@ def accept(
     with vault.write() as writing:
         one = _named(writing, given)
         suite, letter = config.suite(one.suite), _letter(writing, one)
-        incoming = list(_usable(one, letter, suite, leave_out))
+        incoming, retagged = sort_out_contributed(writing, one.suite, list(_usable(one, letter, suite, leave_out)))
         seen_by = sorted({known_as or one.sender or one.contributor, one.sender or "", *one.reviewed_by} - {""})
         _expose_to_repeats(writing, one.suite, incoming, seen_by)
         added = add_within(writing, one.suite, suite, incoming, actor, seen_by=seen_by, statement=letter.statement)
+        added = added.model_copy(update={"retagged": retag(writing, one.suite, retagged, actor)})
         _discard(writing, one)
         details = {"suite": one.suite, "contribution": one.id}
         audit.append(writing, actor, "accept contribution", seen_by=seen_by, left_out=len(set(leave_out)), **details)

@@ -14,6 +14,7 @@ from heldout.errors import BadInput
 from heldout.result import Result
 from heldout.sealed import Confidential, Sealed
 from heldout.stats.intervals import ROUNDING
+from heldout.tags import respelled
 from heldout.verdict import Summary
 from heldout.wording import suggest
 from vault import audit, gate
@@ -46,7 +47,7 @@ def inventory(vault: Vault, suite_name: str) -> list[Item]:
     seen: dict[tuple[str, str], list[str]] = defaultdict(list)
     with vault.read() as reading:
         refuse_unknown_suite(reading, suite_name)
-        cases = list(FACTS.find(reading, suite=suite_name))
+        cases = respelled(FACTS.find(reading, suite=suite_name))
         for exposure in ledger(reading, suite_name):
             seen[exposure.case, exposure.kind].append(exposure.viewer)
     wear: dict[str, int] = defaultdict(int)

@@ -7,13 +7,15 @@ from unittest.mock import patch
 
 import pytest
 
-from heldout.case import Incoming
+from heldout.case import Case, Incoming
 from heldout.errors import BadInput
 from tests.support.custody import fails, problems, sides, succeeds
 from tests.support.team import sums
 from vault import envelopes
 from vault._custody import contributions
 from vault._keys.keyring import Keyring
+from vault.cases import case_facts
+from vault.split import add_cases
 
 ADD = "--yes", "--no-anonymise"
 
@@ -66,6 +68,25 @@ def test_an_envelope_waits_for_a_custodian_and_all_who_read_it_are_exposed(team,
     assert accepted.json["sealed"] == 2
     assert (people(team), waiting(team), problems(team)) == ([["U1"], ["U1", "U3"], ["U1", "U3"]], [], [])
     fails(team.heldout("contributions", "accept", envelope), 1, "earlier")
+
+
+@pytest.mark.parametrize(
+    ("first_released", "was", "anonymised"),
+    [(False, ("old",), False), (True, ("old",), False), (True, (), True), (True, ("new",), True)],
+)
+def test_a_contribution_with_other_tags_updates_them_and_stores_nothing_twice(
+    team, laptop, first_released, was, anonymised
+):
+    case = Case(input="Ask ann@mill.example: what is 5 + 1000?", expected="1005", matter="Mill", tags=was)
+    item = Incoming.of(case, case.model_copy(update={"input": "Ask someone else"}) if anonymised else None)
+    item = item.model_copy(update={"untagged_digest": ""} if first_released else {})
+    add_cases(team.vault, "sums", team.workspace.config.suite("sums"), [item], "U1")
+    (laptop / "work.csv").write_text(f"input,expected,matter,tags\n{case.input},1005,Mill,new;rare\n")
+    sent = offline(team, laptop, "sums", "work.csv", *ADD[: 2 - anonymised], "--json").json
+    added = team.heldout("contributions", "accept", laptop / sent["file"], "--json").json
+    assert (added["added"], added["retagged"], people(team)) == (0, 1, [["U1"], ["U1", "dana"]])
+    assert sorted(facts.tags for facts in case_facts(team.vault, "sums").values()) == [(), ("new", "rare")]
+    assert team.heldout("add", "sums", laptop / "work.csv", *ADD, "--json").json["added"] == 0
 
 
 def test_a_custodian_is_warned_that_an_invitation_lists_the_terms_to_redact(team):
