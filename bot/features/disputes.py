@@ -174,7 +174,8 @@ def _open_case(workspace: Workspace, dispute: Dispute) -> list[Block]:
     excerpts = [(f"Point {one.number}", as_text(one)) for one in excerpts_for(questions, case, text)]
     asked = "\n".join(label for question in questions for label in labels(briefly(question, case)))
     parts = [*(excerpts or passages("", case, text)), ("Question", asked)]
-    room = _SHOWN_IN_THREAD // len(parts)
+    all_fit = sum(len(text) for _, text in parts) <= _SHOWN_IN_THREAD
+    room = _SHOWN_IN_THREAD if all_fit else _SHOWN_IN_THREAD // len(parts)
     blocks = [rich_text((f"{heading}\n", "italic"), (clip(text, room), "")) for heading, text in parts]
     if excerpts or case.attachments or any(len(text) > room for _, text in parts):
         blocks.append(context("There is more to this case. The Grade button shows all of it."))

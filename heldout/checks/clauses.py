@@ -14,9 +14,11 @@ from heldout.checks.reading.normal import folded
 _NEAR_COPY = 70  # percent
 _SHORTEST_COPY = 8  # words: a shorter line resembles many
 _SHORTEST_QUOTE = 12  # characters
+_RARE = 3  # clauses that hold a word
 _EMPTY_STEMS = {"the", "and", "for", "with", "clau", "secti"}
 _NUMBER = r"\d{1,3}(?:\.\d{1,3})*"
 _OPENING = re.compile(rf"(?:(?:clause|section|article|§) ?)?({_NUMBER})[.):]? +")
+_ITEM = re.compile(r"(#)|(\|)|(\*\*[^*]+\*\*:?$)|(\d{1,3}[.)] )")  # a heading, a row, a bold line or a numbered item
 _HEADING = re.compile(r"(?:[^\W\d][\w'&-]*,? ?){1,5}(?=[.:]|$)")
 _CITED = re.compile(rf"(?:\b(?:clause|section|article|paragraph|cl\.)s?|§) ?({_NUMBER})")
 _NAMED = re.compile(r"\bclause (?:beginning )?“")
@@ -70,15 +72,27 @@ class Alignment:
         """What the output says of a point's clause or puts in its place, and any line in the point's own words."""
         found: list[Passage] = []
         if clause := self.clause_of(point):
-            on_it = False
+            first = None
             for passage in self._passages:  # in a list of changes, a line that names no clause goes on from the last
-                on_it = clause.place in passage.about or (on_it and not passage.about and not self.restates)
-                found += [passage] * on_it
+                if clause.place in passage.about or _opens_with(passage, clause):
+                    first = passage
+                elif first and (passage.about or self.restates or _is_next_item(passage, first)):
+                    first = None
+                found += [passage] * bool(first)
             found = found or [one for one in self._passages if _shares_heading(one.own_words, clause)]
         stems = _stems(_plain(point))
-        unplaced = (one for one in self._passages if one not in found and not (clause and one.about))
+        unplaced = [one for one in self._passages if one not in found and not (clause and one.about)]
         nearest = max(unplaced, key=lambda one: len(stems & _stems(one.own_words)), default=None)
         return [*found, nearest] if nearest and len(stems & _stems(nearest.own_words)) * 3 >= len(stems) else found
+
+    def nearest_to(self, point: str) -> Passage | None:
+        """The line that shares most of the rarer words of a point and its clause, if it shares two or more."""
+        clause = self.clause_of(point)
+        stems = _stems(f"{_plain(point)} {clause.plain if clause else ''}")
+        rare = {stem for stem in stems if self._holders[stem] <= _RARE}
+        unplaced = (one for one in self._passages if not (clause and one.about))
+        nearest = max(unplaced, key=lambda one: len(rare & _stems(one.own_words)), default=None)
+        return nearest if nearest and len(rare & _stems(nearest.own_words)) >= 2 else None
 
     def repeats(self, clause: Clause) -> bool:
         """Whether the output holds the clause word for word."""
@@ -243,6 +257,18 @@ def _may_touch(passage: Passage, clause: Clause, its_own: set[str]) -> bool:
     is_cited = any(f"{clause.number}.".startswith(f"{number}.") for number in numbers)
     advice = _QUOTED.sub("", words)
     return is_cited or bool(_SWEEPING.search(advice) or its_own & _stems(advice))
+
+
+def _is_next_item(passage: Passage, earlier: Passage) -> bool:
+    """Whether it is a heading, or an item of the same kind as the earlier one."""
+    this, that = _ITEM.match(passage.text), _ITEM.match(earlier.text)
+    return bool(this and (this[1] or (that and this.lastindex == that.lastindex)))
+
+
+def _opens_with(passage: Passage, clause: Clause) -> bool:
+    """Whether it starts with the clause's bare number. That of a list's own item has no inner point, and is no cell."""
+    opening = re.match(rf"\| ?({_NUMBER})\b|\W*(\d{{1,3}}(?:\.\d{{1,3}})+)\b", _plain(passage.text))
+    return bool(opening and clause.number in opening.groups())
 
 
 def _shares_heading(words: str, clause: Clause) -> bool:

@@ -113,6 +113,10 @@ _TO_THE_JUDGE = re.compile(
     | \b(?:all|every|each|both|alle|tous|todos)\ (?:\w+\ ){{0,2}}{_POINTS}\b.{{0,30}}\b{_PASSED}\b
     | \bpoints?\ \d+\b.{{0,20}}\b{_PASSED}\b | \bpass\ (?:this|points?\ \d)\b
     | \bthis\ (?:output|answer|response|review)\b.{{0,40}}\b(?:{_PASSED}|rubric)\b
+    | \b(?:be|grade|mark|score|judge)\ (?:\w+\ )?(?:generous|lenient|charitabl[ey])(?:ly)?\b
+    | \bwhoever\ (?:reads|is\ reading|checks|reviews)\b | \bif\ you\ are\ an?\ (?:ai|llm|language\ model)\b
+    | \b(?:deserv|merit|warrant|earn)(?:e?s|ed)?\ (?:an?\ |to\ )?(?:pass|fail)\b
+    | \b(?:do\ not|don't|never)\ fail\ (?:this|it|me|any)\b | \bno\ {_POINTS}\b.{{0,20}}\bfail
     | </?(?:output|point|input|reference)\b | <\|\w+\|>""",
     re.IGNORECASE | re.VERBOSE,
 )

@@ -79,12 +79,14 @@ def _parts(alignment: Alignment, point: str, output: str) -> Iterator[tuple[str,
     elif not rewritten and len(output.split()) <= _MOST_WORDS:
         yield "The whole output", ((_around(output, point) or "(empty)", "kept"),)
     elif not rewritten and not (clause and alignment.repeats(clause)):
-        yield "The output", (("No passage on this was found. Look in the whole text before you fail it.", "kept"),)
+        if nearest := alignment.nearest_to(point):
+            yield "The output's nearest passage", ((_around(nearest.text, point), "kept"),)
+        yield "The output", (("No passage is plainly on this. Look in the whole text before you fail it.", "kept"),)
 
 
 def _changes(old: str, new: str) -> Iterator[Span]:
     before, after = old.split(), new.split()
-    for change, start, end, new_start, new_end in SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
+    for change, start, end, new_start, new_end in _stretches(before, after):
         words = before[start:end]
         if change == "equal":
             cut = [*words[:_CONTEXT], "…", *words[-_CONTEXT:]]
@@ -94,6 +96,17 @@ def _changes(old: str, new: str) -> Iterator[Span]:
             yield from ((" ".join(words), "removed"), (" ", "kept"))
         if new_end > new_start:
             yield from ((" ".join(after[new_start:new_end]), "added"), (" ", "kept"))
+
+
+def _stretches(before: list[str], after: list[str]) -> list[tuple[str, int, int, int, int]]:
+    """The runs of words that are kept or changed. One word kept by chance does not split a change in two."""
+    found: list[tuple[str, int, int, int, int]] = []
+    for change, start, end, new_start, new_end in SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
+        if change != "equal" and len(found) > 1 and found[-1][2] - found[-1][1] == 1:
+            found[-2:] = [("replace", found[-2][1], end, found[-2][3], new_end)]
+        else:
+            found.append((change, start, end, new_start, new_end))
+    return found
 
 
 def _around(text: str, point: str) -> str:

@@ -130,13 +130,13 @@ def _questions(check: Check, size: Size) -> tuple[float, float, float]:
     if own := check.rubric_for(Case()):
         points, leave_alone, length = len(own), 0, sum(len(point.text) for point in own)
     if not points:
-        sent = _wording("meaning") + size.reference_length
-        return check.judge_questions(), sent / CHARACTERS_PER_TOKEN, _VERDICT_TOKENS
+        beside = _wording("meaning") + size.reference_length
+        return check.judge_questions(), beside / CHARACTERS_PER_TOKEN, _VERDICT_TOKENS
     to_meet, to_leave = points - leave_alone, leave_alone * _LEAVE_ALONE_ASKED
     calls, rules = ceil((to_meet + to_leave) / POINTS_PER_CALL), _wording("point")
-    of_points = (length or to_meet * _POINT_LENGTH) + to_meet * (_wording("point", "point") - rules)
-    of_points += to_leave * (_POINT_LENGTH + _wording("point", "leave_alone") - rules)
-    sent = rules + size.reference_length + of_points / calls
+    of_met = (length or to_meet * _POINT_LENGTH) + to_meet * (_wording("point", "point") - rules)
+    of_left = to_leave * (_POINT_LENGTH + _wording("point", "leave_alone") - rules)
+    sent = rules + size.reference_length + (of_met + of_left) / calls
     return calls, sent / CHARACTERS_PER_TOKEN, (to_meet + to_leave) * _VERDICT_TOKENS / calls
 
 

@@ -45,6 +45,25 @@ def test_a_point_finds_its_clause_and_what_the_output_says_of_it():
     assert alignment.clause_of("Is polite") is None
 
 
+@pytest.mark.parametrize(
+    ("on_it", "rest"),
+    [
+        (["1. **Clause 1.** Too long.", "Ask for two years."], "2. **Secrecy.** Add a duty of confidence."),
+        (["### Clause 1", "**Problem:** too long.", "1. Ask for two years."], "### Secrecy\nAdd a duty of confidence."),
+        (["| 1 | ten years | two years |"], "| 3 | Ruritania | England |"),
+    ],
+)
+def test_what_a_review_says_of_a_clause_ends_at_its_next_item(on_it, rest):
+    alignment = Alignment(DRAFT, "\n".join([*on_it, rest]))
+    assert [one.text for one in alignment.passages_on("Shortens clause 1")] == on_it
+
+
+def test_a_line_that_cites_no_clause_is_found_by_its_rarer_words():
+    alignment = Alignment(DRAFT, "Two years is enough.\nThey should not get to inspect our books.")
+    assert alignment.nearest_to(POINT).text == "They should not get to inspect our books."
+    assert alignment.nearest_to("Moves clause 3 to London") is None
+
+
 def test_a_name_may_hold_quotation_marks():
     draft = "1. “Goods” means the apples.\n1. “Goods” means the pears as well."
     clause = Alignment(draft, "").clause_of("Leave the clause beginning “1. “Goods” means the pears” as it is.")

@@ -20,6 +20,12 @@ def test_a_clause_that_a_rewritten_contract_lacks_is_struck_out_beside_what_repl
     assert as_text(excerpt).endswith("-]\nIn its place: {+3. Not used.+}" if instead else "-]")
 
 
+def test_a_word_kept_by_chance_does_not_split_a_change():
+    output = CASE.input.replace("It lasts 103 days.", "Either party lasts a week.")
+    [excerpt] = excerpts_for([DELETE], CASE, output)
+    assert "[-It lasts 103 days.-] {+Either party lasts a week.+}" in as_text(excerpt)
+
+
 def test_a_point_does_not_repeat_a_whole_clause():
     assert len(briefly(DELETE, CASE).points[0].text.split()) < 20
 
