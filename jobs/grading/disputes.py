@@ -273,8 +273,6 @@ def dispute_on(suite_disputes: SuiteDisputes, sighting: Sighting, capabilities: 
     """The dispute that this output has already, or a new one.
 
     It covers whatever a judge scores as well, so that the output need never be put before people again.
-
-    It covers whatever a judge scores as well, so that the output need never be put before people again.
     """
     suite, now = suite_disputes.config.suite(suite_disputes.suite_name), suite_disputes.writing.now
     result = max(sighting.results, key=lambda result: len(result.doubts))

@@ -239,9 +239,10 @@ def test_two_doubted_points_of_a_contract_take_one_screen_and_a_half_done_form_i
     assert "on_character_entered" in str(modal.inputs["comment"])
 
 
-def test_a_locked_thread_holds_up_no_other_post(team, disputed):
+@pytest.mark.parametrize("error", ["restricted_action_thread_locked", "thread_not_found"])
+def test_a_locked_or_deleted_thread_holds_up_no_other_post(team, disputed, error):
     slack = disputed()
-    slack.fail("chat.postMessage", "restricted_action_thread_locked")
+    slack.fail("chat.postMessage", error)
     grade(team, disputes(team)[0], U2=True, U4=False)
     slack.settle()
     grades.report_reference(team.workspace, Grader("U2"), disputes(team)[0].id, "")
@@ -258,6 +259,8 @@ class TestReplies:
         assert "that is for graders" in developer.reply(thread, "pass").text
         for chatter in ("fail to see why this is here", "pass me the salt", "passive voice again"):
             assert ana.reply(thread, chatter).text == ""
+        unread = ana.reply(thread, "Not a pass, I think")
+        assert ("not counted" in unread.text, unread.only_for) == (True, "U2")
         ana.reply(thread, "fail: too vague")
         ben.reply(thread, "*Fail.*")
         assert [one.comment for one in disputes(team)[0].grades] == ["too vague", ""]
