@@ -66,7 +66,9 @@ _LABELLED = regex.compile(
     r"(?<!(?i:mail|ip|web|mac|internet)[ -]?)(?i:\b(?:\p{L}{0,12}anschrift|(?:wohn|liefer|post|woon)?add?ress?e|adres"
     r"|domicilio|dirección|siège social|indirizzo|endereço|адрес(?: регистрации| проживания)?|نشانی|آدرس))"
     r"\**\"? ?:\** ?\"?(?=[^\n@]{0,80}\d)(?P<it>[\p{L}\d](?:(?!,? (?i:tel|tél|тел|fax|e-?mail|инн|تلفن)|\p{L}+ ?:)"
-    r"(?:[\p{L}\p{M}\d,،/'()ºª°№-]| (?! )|(?<!\p{L}{6}|\d)\.)){6,150}+)(?<=\p{L}{3}.*)(?![@:])"
+    r"(?:[\p{L}\p{M}\d,،/'()ºª°№-]| (?! )"
+    r"|(?<!\d)\.(?= ?[\d,])|(?<=\b(?:\p{L}{1,3}|Avda|Ctra|просп))(?<!\d{5} \p{Lu}\p{L}+)\."  # after an abbreviation
+    r")){6,150}+)(?<=\p{L}{3}.*)(?![@:])"
 )
 _LOWER_CASE_WORD = regex.compile(r"(?<![\w'-])\p{Ll}{4,}+(?!\.)")
 _LOOSE_END = regex.compile(r"(?:[ ,،.(-]|(?<= )\p{Ll}{2,3}\b)+$")

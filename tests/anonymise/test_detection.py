@@ -31,6 +31,7 @@ FOUND = {
     "Domicilio: Ronda del Sur 14, 28053 Madrid, por un importe de 1.200 euros.": ["Ronda del Sur 14, 28053 Madrid"],
     "Адрес: 190000, г. Тверь, наб. Мира, д. 5, ИНН 7720391884": ["190000, г. Тверь, наб. Мира, д. 5", "7720391884"],
     "LOT 4-A & 4-B, JALAN SS7/2, SECTION U2, 40150 KLANG": ["LOT 4-A & 4-B, JALAN SS7/2, SECTION U2, 40150 KLANG"],
+    "Anschrift: Hinterm Wall 3, 89073 Ulm. Bitte zahlen Sie bis Montag.": ["Hinterm Wall 3, 89073 Ulm"],
     "Ring 020 7946 0958 or +1 (212) 555-0143. Phone: 467 3395": ["020 7946 0958", "+1 (212) 555-0143", "467 3395"],
     "cc a.lee@corp.internal b.roy@example.org": ["a.lee@corp.internal", "b.roy@example.org"],
     "Paid by 5555 5555 5555 4444 and **** **** **** 6974.": ["5555 5555 5555 4444", "**** **** **** 6974"],
