@@ -100,8 +100,7 @@ def _attend(sheet: Sheet, place: str, reading: bool) -> None:
         elif sheet.may_grade and not reading:
             _grade(sheet)
         else:
-            for label in (label for asked in sheet.questions for label in labels(asked)):
-                say(label)
+            _show_questions(sheet)
             if _ask("\nEnter goes on; quit stops").lower() in ("q", "quit"):
                 raise EOFError
 
@@ -110,6 +109,11 @@ def _show_whole(sheet: Sheet) -> None:
     for heading, text in sheet.passages:
         say(f"\n{heading}", style="bold")
         say(text)
+
+
+def _show_questions(sheet: Sheet) -> None:
+    for label in (label for asked in sheet.questions for label in labels(asked)):
+        say(label)
 
 
 def _grade(sheet: Sheet) -> None:
@@ -153,7 +157,7 @@ def _ask_questions(sheet: Sheet) -> tuple[Answers, str]:
 
 def _ask_verdict(label: str, sheet: Sheet) -> tuple[bool, str]:
     while True:
-        word, *rest = re.split(r"[:,]| [-–—] ", _ask(label), maxsplit=1)
+        word, *rest = re.split(r"[:,;]|\. | [-–—] ", _ask(label), maxsplit=1)
         act, comment = word.strip().lower(), "".join(rest).strip()
         if (passed := verdict_in(read_label(word))) is not None:
             return passed, comment
@@ -172,6 +176,7 @@ def _ask_verdict(label: str, sheet: Sheet) -> tuple[bool, str]:
 
 def _answer_report(sheet: Sheet) -> None:
     assert sheet.report
+    _show_questions(sheet)  # of a rubric, these are the reference
     say(f"\n{sheet.report.grader} says that the reference is wrong: {sheet.report.comment}")
     choice = _ask("Type correct, or keep if it is right. Enter leaves it for later").lower()
     if choice in ("k", "keep"):

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from heldout.case import Attachment, Side
+from heldout.case import Attachment, Case, RubricPoint, Side
 from tests.support.grading import disputes, grade, judged_suite, quick_run, riddles, score_of, solver
 
 
@@ -67,11 +67,20 @@ def test_a_custodian_answers_a_report_in_the_same_session(team, two_disputes, ap
     assert ("Rescored 1 stored output" in ran.out, score_of(team, "small")) == (True, 0.8)
 
 
+def test_a_custodian_reads_the_points_that_were_reported(team, api):
+    team.model("small", solver(vague=[0]))
+    judged_suite(team, [Case(input="Solve riddle 0.", rubric=[RubricPoint(text="Names the fruit")])], check="rubric")
+    quick_run(team)
+    api.heldout(api.token("grader"), "grade", stdin="reference: it is no fruit\n")
+    assert "1. Names the fruit" in team.heldout("grade", stdin="keep\n").out.partition("it is no fruit")[0]
+
+
 def test_an_output_cannot_steer_the_terminal_and_a_scan_does_not_outlast_its_case(team):
     team.model("small", lambda _: "something \x1b[2J[red]")
     judged_suite(team, riddles(1, attachments=(Attachment(name="a.png", media_type="image/png", data=b"scan"),)))
     quick_run(team)
-    ran = team.heldout("grade", stdin="yes\nfail\n")
+    ran = team.heldout("grade", stdin="yes\nFail. Too vague\n")
+    assert disputes(team)[0].grades[0].comment == "Too vague"
     assert ("\x1b" in ran.out, "[red]" in ran.out) == (False, True)
     assert not Path(re.search(r"file://(\S+scan-1.png)", ran.out)[1]).parent.exists()
 
