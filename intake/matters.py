@@ -9,16 +9,15 @@ from heldout.case import RubricPoint
 from heldout.errors import BadInput
 from heldout.wording import count, listed
 from intake import draft as cells
-from intake import earlier
+from intake import earlier, versions
 from intake.column_names import words_of
 from intake.documents import open_word
 from intake.draft import Draft
-from intake.files import MEGABYTE, Unusable, entries, files_under, read_bytes, read_text
+from intake.files import MEGABYTE, Unusable, entries, files_under, name_places, read_bytes, read_text
 from intake.issues import ISSUE_WORDS, issues_in
 from intake.options import ReadOptions
 from intake.rubric_text import parse_rubric
 from intake.word import WORD_SUFFIXES, Package, WordFile, authors_of, rubric_of
-from intake.word.markup import bare_words, has_changes
 
 SENT_NOTE = "A note that the team sent"  # as a case's source, it marks an answer that a rubric can be drafted from
 MAX_MATTER_BYTES = 500 * MEGABYTE
@@ -138,8 +137,10 @@ def _sent_among(files: list[Path], neighbours: int, options: ReadOptions) -> lis
     redlines = [file for file in files if _is_redline(file, options)]
     others = [file for file in files if file not in redlines]
     if len(redlines) > 1 or neighbours < 2:
+        _ask_whose_rounds(redlines, options)
         return []
-    if others and all(map(_authors, others)) and not options.as_earlier and not _share_a_draft(files, options):
+    is_all_markup = others and all(map(_authors, others)) and not options.as_earlier
+    if is_all_markup and versions.shared_drafts(files, options.encoding) != files:
         return []  # separate redlines, some by a colleague who was not named
     issues = [file for file in files if file not in redlines and _is_named(file, ISSUE_WORDS)]
     notes = [file for file in files if file not in (*redlines, *issues) and _is_named(file, _NOTE_WORDS)]
@@ -151,19 +152,26 @@ def _sent_among(files: list[Path], neighbours: int, options: ReadOptions) -> lis
     return redlines + issues + notes
 
 
-def _share_a_draft(files: list[Path], options: ReadOptions) -> bool:
-    """Whether marked-up files are rounds of one document: each is the same as another, before or after its changes."""
-    read = [open_word(file, options.encoding, lambda author: True) for file in files]
-    versions = [{one.wording(accepted=False), one.wording(accepted=True)} for one in read]
-    return all(sum(not mine.isdisjoint(other) for other in versions) > 1 for mine in versions)
+def _ask_whose_rounds(redlines: list[Path], options: ReadOptions) -> None:
+    """Each round of a negotiation may have one author, who would be taken for ours."""
+    if options.ours or options.as_earlier or not options.require_answers:
+        return
+    if len(set[str]().union(*map(_authors, redlines))) > 1:
+        rounds = versions.shared_drafts(redlines, options.encoding)
+        if len(authors := set[str]().union(*map(_authors, rounds))) > 1:
+            raise WhoseChanges(f"The draft in {name_places([file.name for file in rounds])}", authors, ())
 
 
 def fill(draft: Draft, matter: Matter, options: ReadOptions, warnings: list[str]) -> dict[str, str]:
     """Fills a case from a matter's files, and returns what each was read as."""
     if sum(file.stat().st_size for file in (*matter.received, *matter.sent)) > MAX_MATTER_BYTES:
         raise Unusable(f"its files are over the limit of {MAX_MATTER_BYTES // MEGABYTE} MB. Leave some out.")
+    _ask_whose_rounds([file for file in matter.sent if _authors(file)], options)
     texts: dict[Path, str] = {}
-    for file in matter.received:
+    ours = [file for file in matter.sent if _is_redline(file, options)]
+    theirs = [file for file in matter.sent if ours and file not in ours and _authors(file) and not options.as_earlier]
+    theirs = [file for file in theirs if file in versions.shared_drafts([file, *ours], options.encoding)]
+    for file in (*matter.received, *theirs):  # their round may be filed beside our answer to it
         document = draft.document(file)
         texts[file] = document.text
         draft.attachments += document.attachments
@@ -171,9 +179,14 @@ def fill(draft: Draft, matter: Matter, options: ReadOptions, warnings: list[str]
     # A note comes last, because it is the answer unless the suite wants a list of issues.
     for file in sorted(matter.sent, key=lambda file: not _is_named(file, ISSUE_WORDS)):
         name = file.relative_to(matter.folder).as_posix()
-        if redline := open_redline(file, options):
+        if file in theirs:
+            parts[name] = "not ours: what came in"
+        elif redline := open_redline(file, options):
+            if options.as_earlier:
+                earlier.keep_one_draft(file, redline, texts)
+            else:
+                warnings += versions.keep_one_draft(file, redline, texts, options)
             add_redline(draft, redline)
-            _keep_one_draft(file, redline, texts, options, warnings)
             parts |= {name: "redline: its changes are the rubric", **whose(redline, options)}
         else:
             parts[name] = _add_sent(draft, file, options)
@@ -187,41 +200,6 @@ def fill(draft: Draft, matter: Matter, options: ReadOptions, warnings: list[str]
 def _title(file: Path) -> str:
     """In words, so that the anonymiser sees the name in john_smith_lease.pdf."""
     return re.sub(r"_+|(?<=[^\W\d])-(?=[^\W\d])", " ", file.stem)
-
-
-def _keep_one_draft(
-    file: Path, redline: WordFile, texts: dict[Path, str], options: ReadOptions, warnings: list[str]
-) -> None:
-    """Leaves the draft in the input once, as we received it. A later or an earlier version would contradict it."""
-    received = redline.as_received()
-    if options.as_earlier:
-        earlier.keep_one_draft(file, redline, texts)
-        return
-    outdated = {redline.wording(accepted=True): "with our changes made"}  # which would give the answer away
-    if not all(map(options.is_ours, redline.authors)):
-        first = open_word(file, options.encoding, lambda author: True).wording(accepted=False)
-        outdated = {first: "before the other side's changes"} | outdated
-    outdated.pop(redline.wording(accepted=False), None)
-    copies = []
-    for path, text in list(texts.items()):
-        is_word = path.suffix.lower() in WORD_SUFFIXES
-        words = (
-            open_word(path, options.encoding, lambda _: False).wording(accepted=True) if is_word else bare_words(text)
-        )
-        if version := outdated.get(words):
-            warnings.append(f"Passed over {path.name}: it is {file.name} {version}.")
-            del texts[path]
-        elif redline.wording(accepted=False) in words:
-            copies.append(path)
-            # Only the notes, headers or footers may differ, and those of a clean copy would have our changes.
-            if (
-                is_word
-                and words == redline.wording(accepted=False)
-                and has_changes(redline.paragraphs[len(redline.body) :])
-            ):
-                texts[path] = received
-    if not copies:
-        texts[file.with_name(f"Draft {len(texts) + 1}")] = received
 
 
 def _add_sent(draft: Draft, file: Path, options: ReadOptions) -> str:

@@ -30,6 +30,7 @@ def read_mime(name: str, data: bytes, encoding: str, unread: Counter[str]) -> li
     """Reads an .eml file, or a page that was saved in the same format. The first part is the headers."""
     data = data if b"\n" in data else data.replace(b"\r", b"\n")
     data = re.sub(rb"(?im)^(Content-Transfer-Encoding: *[\w-]+)[ \t]+", rb"\1", data)  # or it would not be decoded
+    data = re.sub(rb"(?m)=[ \t]+(?=\r?$)", b"=", data)  # RFC 2045 lets servers pad a line that goes on
     try:
         message = message_from_bytes(data.removeprefix(b"\xef\xbb\xbf").lstrip(), policy=policy.default)
         headers = [f"{key}: {value}".rstrip() for key in HEADERS for value in message.get_all(key, ()) if value]

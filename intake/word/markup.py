@@ -47,6 +47,7 @@ class Paragraph:
     bold: bool = False  # all of it
     in_table: bool = False
     ends_row: bool = False
+    superseded: bool = False  # the input has another version of it
 
 
 @dataclass(repr=False)

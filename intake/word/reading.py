@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from heldout.errors import BadInput
+from heldout.wording import count
 from intake.notation import UNKNOWN_SYMBOL, not_read
 from intake.word.markup import Paragraph, WordFile, after, before
 from intake.word.package import Element, Package, attribute, name_of
@@ -58,17 +59,40 @@ def read_word(package: Package, ours: Callable[[str], bool], read_part: Callable
     walk = ReadersWalk(is_ours, styles, Lists(package, styles), merged_in)
     document = WordFile(walk.read(package.document), [], {}, authors)
     document.margins = [*_notes(package, walk), *_headers(package, walk)]
-    theirs: dict[str, str] = {}
-    for comment in (one for part in package.parts("comments") for one in part):
-        if text := comment_text(walk, comment):
-            (document.comments if is_ours(attribute(comment, "author")) else theirs)[attribute(comment, "id")] = text
+    document.comments, theirs, replies = _comments(package, walk)
     document.their_comments = _placed(theirs, document.paragraphs)
+    replies += len(theirs) - len(document.their_comments)
     for paragraph in document.paragraphs:
         walk.unread["symbol"] += sum(piece.text.count(UNKNOWN_SYMBOL) for piece in paragraph.pieces)
     document.unread = not_read(package.name, walk.unread)
+    if replies:
+        document.unread.append(f"Left out {count(replies, 'comment')} in {package.name}, for answering our markup.")
+    if walk.answered:
+        changes = count(walk.answered, "insertion")
+        document.unread.append(f"Left out {changes} of ours in {package.name}, which the other side struck out.")
     if walk.after.in_figures:
         document.unread.append(f"{package.name} numbers some paragraphs in a style that is given in figures here.")
     return document
+
+
+def _comments(package: Package, walk: Walk) -> tuple[dict[str, str], dict[str, str], int]:
+    """Our comments and theirs, by id, less their replies to ours, which would give ours away and are counted."""
+    links = (one for part in package.parts("commentsExtended") for one in part)
+    parents = {attribute(one, "paraId"): attribute(one, "paraIdParent") for one in links}
+    ours, theirs, replies, joined = {}, {}, 0, set[str]()
+    for comment in (one for part in package.parts("comments") for one in part):
+        if not (text := comment_text(walk, comment)):
+            continue
+        own = next((key for one in comment.iter("{*}p") if (key := attribute(one, "paraId")) in parents), "")
+        thread = parents.get(own) or own
+        if walk.is_ours(attribute(comment, "author")):
+            ours[attribute(comment, "id")] = text
+            joined.add(thread)
+        elif thread and thread in joined:
+            replies += 1
+        else:
+            theirs[attribute(comment, "id")] = text
+    return ours, theirs, replies
 
 
 def _notes(package: Package, walk: ReadersWalk) -> Iterable[list[Paragraph]]:

@@ -267,6 +267,11 @@ def rubric_of(document: WordFile) -> list[RubricPoint]:
     return points + _leave_alone(document.body, clauses, sum(point.weight for point in points if not point.leave_alone))
 
 
+def described_changes(document: WordFile) -> list[str]:
+    """Each change and comment as a sentence."""
+    return [point.text for point in rubric_of(document) if not point.leave_alone]
+
+
 def _change_point(change: Change, comments: dict[str, str]) -> RubricPoint:
     reasons = [comments[key] for key in change.comments if key in comments]
     return RubricPoint(
@@ -288,7 +293,7 @@ def _leave_alone(body: list[Paragraph], clauses: Clauses, weight_of_changes: flo
         clauses.name(paragraph): words
         for paragraph in body
         if id(paragraph) not in reshaped and not any(piece.changed or piece.comments for piece in paragraph.pieces)
-        if (words := len(before(paragraph.pieces).split())) >= SUBSTANTIAL_WORDS
+        if not paragraph.superseded and (words := len(before(paragraph.pieces).split())) >= SUBSTANTIAL_WORDS
     }
     longest = set(sorted(lengths, key=lambda name: -lengths[name])[:MAX_LEAVE_ALONE_POINTS])
     # Together they weigh about half as much as the changes at most, or a review that did nothing would score well.

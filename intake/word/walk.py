@@ -160,6 +160,7 @@ class ReadersWalk(Walk):
         self.before, self.after = Numbering(lists), Numbering(lists)
         self.notes: dict[tuple[str, str], str] = {}  # by kind and id, the mark of each that is referred to
         self.unread: Counter[str] = Counter()
+        self.answered = 0  # insertions of ours that the other side struck out
         self._counted: Counter[str] = Counter()
         self._context = _Context()
 
@@ -211,6 +212,8 @@ class ReadersWalk(Walk):
     def paragraph(self, element: Element, state: Piece) -> Paragraph:
         """Adds a paragraph, with its number."""
         properties = child(element, "pPr")
+        if element.find("{*}ins/{*}del") is not None:
+            self._settle_answered(element)
         outer, self._context = self._context, _Context(self._styles.of(properties))
         paragraph = super().paragraph(element, state)
         context, self._context = self._context, outer
@@ -223,6 +226,26 @@ class ReadersWalk(Walk):
         if paragraph.mark.text:
             self._number(paragraph, properties)
         return paragraph
+
+    def _settle_answered(self, element: Element) -> None:
+        """Where they replaced what we had inserted, the words that it replaced are gone too.
+
+        That round is over: with "ten" to our "three" to their "five", we received "five", and not "tenfive".
+        """
+
+        def by(mark: Element, name: str, *, us: bool) -> bool:
+            return name_of(mark) == name and self.is_ours(attribute(mark, "author")) == us
+
+        written = [one for one in element if "".join(one.itertext())]
+        for _, group in groupby(written, lambda one: name_of(one) in ("ins", "del")):
+            marks = list(group)
+            answers = [one for mark in marks if by(mark, "ins", us=True) for one in mark if by(one, "del", us=False)]
+            self.answered += bool(answers)
+            if answers and any(by(mark, "ins", us=False) for mark in marks):
+                last = max(attribute(one, "date") for one in answers)
+                for mark in marks:
+                    if by(mark, "del", us=True) and not "" < last < attribute(mark, "date"):
+                        element.remove(mark)
 
     def _number(self, paragraph: Paragraph, properties: Element) -> None:
         place = former = self._lists.place(properties)

@@ -80,6 +80,87 @@ def test_a_colleagues_redline_is_never_taken_for_what_came_in(write, tmp_path):
         read_cases([tmp_path / "m"], ReadOptions(ours=("Ida Moss",)))
 
 
+def struck_by(author, inserted_by, text):
+    return tracked("ins", tracked("del", text, author), inserted_by)
+
+
+def test_a_round_that_they_answered_is_over(read):
+    rounds = tracked("del", "ten", "Ida") + struck_by("Rue", "Ida", "three") + struck_by("Ida", "Rue", "five")
+    reading = read("a.docx", docx(paragraph("Pay in ", rounds, tracked("ins", "four", "Ida"), " days")), ours=("Ida",))
+    [case] = reading.cases
+    assert (case.input, points(case).partition(": ")[2]) == ("Pay in five days", "replace “five” with “four”.")
+    assert reading.warnings == ["Left out 1 insertion of ours in a.docx, which the other side struck out."]
+
+
+def test_their_move_is_made_and_ours_is_a_point(read):
+    def moved(text, author):
+        return [paragraph(tracked(kind, text, author), mark=kind, by=author) for kind in ("moveFrom", "moveTo")]
+
+    (pets, pets_now), (keys, keys_now) = moved("No pets", "Rue"), moved("Two keys", "Ida")
+    [case] = read("a.docx", docx(pets, keys, paragraph("Rent"), pets_now, keys_now), ours=("Ida",)).cases
+    assert case.input == "Two keys\nRent\nNo pets"
+    assert points(case) == "Move “Two keys” so that it stands after the clause “No pets”."
+
+
+def test_their_reply_to_our_comment_would_give_it_away(shared_data):
+    path = shared_data / "documents" / "comments.docx"
+    reading = read_cases([path], ReadOptions(ours=("Randy Bartels",)))
+    assert any("for answering our markup" in warning for warning in reading.warnings)
+    assert "Response from Shay Hill" not in reading.cases[0].input
+
+
+YARD = "The tenant keeps the yard swept and the gate shut at all hours of the day and night"
+RULES, OTHER_RULES = paragraph(YARD), paragraph(YARD, tracked("ins", " and in frost", "Rue Vance"))
+NOTICE, DEPOSIT = paragraph("Notice of a week"), paragraph("Deposit of six months")
+
+
+@pytest.fixture
+def matter(write, tmp_path):
+    def matter(files, ours=("Ida Moss",)):
+        for name, body in files.items():
+            write(f"m/{name}.docx", docx(*body))
+        reading = read_cases([tmp_path / "m"], ReadOptions(ours=ours))
+        [case] = reading.cases
+        return case, " ".join(reading.warnings)
+
+    return matter
+
+
+def test_earlier_and_later_rounds_are_passed_over(matter):
+    case, warnings = matter(
+        {
+            "in/1": [paragraph("Deposit of one month"), NOTICE],
+            "in/2": [THEIRS, NOTICE],
+            "out/3": [DEPOSIT, BOTH[1]],
+            "in/4": [DEPOSIT, paragraph("Notice of a year", tracked("ins", " at most", "Rue Vance"))],
+        }
+    )
+    assert (case.input, warnings.count("Passed over")) == ("Deposit of six months\nNotice of a week", 2)
+
+
+def test_their_markup_of_the_same_draft_is_the_input_where_our_changes_fit_it(matter):
+    case, warnings = matter({"in/1": [OTHER_RULES, NOTICE], "out/2": [RULES, BOTH[1]]})
+    assert (case.input.endswith("and in frost\nNotice of a week"), case.input.count("yard")) == (True, 1)
+    assert (len(case.rubric), "1.docx is taken as the draft" in warnings) == (1, True)
+
+
+def test_their_rival_change_to_our_clause_is_a_proposal(matter):
+    case, _ = matter({"in/1": [paragraph("Notice of ", swap("a week", "a day", "Rue Vance"))], "out/2": [BOTH[1]]})
+    assert case.input.split("\n") == [
+        "Notice of a week",
+        "The other side proposes: In the clause “Notice of a week”: replace “a week” with “a day”.",
+    ]
+
+
+@pytest.mark.parametrize("folder", ["", "out/"])
+def test_rounds_with_one_author_each_are_not_all_ours(matter, folder):
+    files = {f"{folder}1": [THEIRS, NOTICE], f"{folder}2": [DEPOSIT, BOTH[1]]}
+    with pytest.raises(WhoseChanges, match="'Ida Moss' and 'Rue Vance'"):
+        matter(files, ours=())
+    case, _ = matter(files)
+    assert (case.input, "six" in points(case)) == ("Deposit of six months\nNotice of a week", False)
+
+
 def test_lists_count_by_level_restart_and_carry_on(seen):
     places = [(0, 1), (1, 1), (2, 1), (2, 1), (1, 1), (2, 1), (0, 3), (1, 1), (0, 2), (0, 0)]
     text, _ = seen(*(paragraph("x", level=level, list_id=key) for level, key in places), numbering=CLAUSES)
