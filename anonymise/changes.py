@@ -18,6 +18,7 @@ class Replacement:
     kind: Kind
     original: str
     surrogate: str
+    is_copied: bool = False  # a whole answer, respelt from the input, so only some of its words are identifiers
 
 
 @dataclass(frozen=True, repr=False)

@@ -92,7 +92,7 @@ def follow(answer: ChangedText, inputs: Sequence[ChangedText]) -> ChangedText:
                     return ChangedText(answer.label, answer.original, [])
                 surrogate = in_digits_of(answer.original, key(new) if answer.original.isdecimal() else new)
                 kind = next((it for it in text.replacements if it.end > start), text.replacements[-1]).kind
-                whole = Replacement(0, len(answer.original), kind, answer.original, surrogate)
+                whole = Replacement(0, len(answer.original), kind, answer.original, surrogate, is_copied=True)
                 return ChangedText(answer.label, answer.original, [whole])
     return answer
 

@@ -9,15 +9,18 @@ import json
 import os
 import shutil
 import sys
+from itertools import combinations
 from pathlib import Path
 from unittest.mock import patch
 
+import regex
 from playwright.sync_api import expect, sync_playwright
 from rapidfuzz import fuzz
 
 from anonymise.folding import WORD, fold, key
 from anonymise.scans.boxes import Scans
 from anonymise.scans.ocr import Area
+from anonymise.word_lists import listed
 from app.cli import main
 from app.importing import anonymising
 from benchmarks.rig import report, scratch_team
@@ -27,6 +30,8 @@ from vault.gate import open_cases
 RECEIPTS = Path(__file__).resolve().parents[2] / "shared" / "data" / "receipts"
 # Where a total is written by hand, in hundredths of the page.
 HANDWRITTEN = {"102": (60, 86, 90, 91), "263": (70, 81, 96, 92), "252": (77, 96, 99, 99.5), "247": (64, 96.5, 98, 99.5)}
+# Where OCR reads nothing of an address's first line, and how many words stand there.
+UNREAD = {"245": ((11, 15.9, 86, 18.4), 8)}
 
 
 def settle(page):
@@ -40,7 +45,8 @@ def box(page, scan, area, words, choice):
         "all => all.map(({style}) => [style.left, style.top, style.width, style.height].map(parseFloat))"
     )
     for index, (left, top, width, height) in reversed(list(enumerate(outlines))):
-        if area.overlap(share_of(size, left, top, left + width, top + height)) > 0.4:
+        other = share_of(size, left, top, left + width, top + height)
+        if area.overlap(other) > 0.4 and area.top < (other.top + other.bottom) / 2 < area.bottom:
             rows.nth(index).get_by_role("button", name="Remove").click()
     before, middle = rows.count(), (area.top + area.bottom) / 2
     for start in (area.top, area.bottom, middle):  # a corner may lie in the box of the line above
@@ -67,36 +73,50 @@ def share_of(size, *hundredths):
     return Area(*(round(share * side / 100) for share, side in zip(hundredths, size * 2, strict=True)))
 
 
-def address_lines(scan, address):
+def address_lines(scan, address, unread=None):
     """The lines that OCR read as part of the address, each with the words that really stand there."""
-    words, done = address.split(), 0
+    words, matches, placed = regex.findall(r"[^ ,]+[ ,]*", address), [], {}
+    if unread:
+        placed[0, unread[1]] = share_of((scan.picture.width, scan.picture.height), *unread[0])
+    stretches = list(combinations(range(len(words) + 1), 2))
     for line, area in scan.text.lines(0, len(scan.text.text)):
-        stretches = [(a, b) for a in range(done, len(words)) for b in range(a + 1, len(words) + 1)]
-        scored = [(fuzz.ratio(key(fold(line)), key(fold(" ".join(words[a:b])))), -a, b) for a, b in stretches]
-        if scored and len(line) > 4 and max(scored)[0] > 72:
-            _, start, end = max(scored)
-            yield area, " ".join(words[done if done else -start : end])
-            done = end
+        read = key(fold(line))
+        likeness, start, end = max((fuzz.ratio(read, key(fold("".join(words[a:b])))), a, b) for a, b in stretches)
+        if likeness > 72 and len(read) > 3:
+            matches.append((likeness * len(read), start, end, area))
+    for _, start, end, area in sorted(matches, reverse=True):  # the best match has each word
+        if all(end <= first or last <= start for first, last in placed):
+            placed[start, end] = area
+    starts = sorted(placed)
+    for index, stretch in enumerate(starts):  # words that OCR lost go with the line before
+        until = starts[index + 1][0] if index + 1 < len(starts) else None
+        yield placed[stretch], "".join(words[stretch[0] if index else 0 : until]).strip()
 
 
 def review(page, scan, receipt):
     settle(page)
-    fields, lines = receipt["fields"], list(address_lines(scan, receipt["fields"]["address"]))
+    fields, name = receipt["fields"], Path(receipt["image"]).stem
+    lines = list(address_lines(scan, fields["address"], UNREAD.get(name)))
     for area, words in lines:
         box(page, scan, area, words, "change")
-    if stuck := page.locator("#problem").is_visible():  # OCR did not read some words at all, so no line says where
-        missing = page.locator("#problem").inner_text()
-        values = [it for it in fields.values() if any(f"“{word}”" in missing for word in WORD.findall(it))]
-        assert values, missing
-        for row, value in enumerate(values):
-            box(page, scan, Area(30, 4 + 50 * row, scan.picture.width - 30, 40 + 50 * row), value, "change")
     totals = [area for line, area in scan.text.lines(0, len(scan.text.text)) if line.endswith(fields["total"])][-1:]
-    if written := HANDWRITTEN.get(Path(receipt["image"]).stem):
+    if written := HANDWRITTEN.get(name):
         totals.append(share_of((scan.picture.width, scan.picture.height), *written))
     asked = sum(box(page, scan, area, fields["total"], "keep") for area in totals)
     assert not page.locator("#problem").is_visible(), page.locator("#problem").inner_text()
+    burnt = dict(
+        page.locator("#list li").evaluate_all(
+            "all => all.map(it => [it.querySelector('input').value, it.querySelector('output').value])"
+        )
+    )
     page.click("#check")
-    return len(lines), len(totals), asked, stuck
+    return len(lines), len(totals), asked, " ".join(burnt.get(words, "") for _, words in lines)
+
+
+def telling_words(address):
+    """Those that say where it is, as "Jalan" and "Floor" do not."""
+    frame = listed("street openings", "street endings", "units")
+    return {key(word) for word in WORD.findall(address) if len(word) > 3} - frame
 
 
 def reload(page):
@@ -147,21 +167,26 @@ def run(receipts):
             assert not adding.exception().code
         sealed = {case.input: case.expected for _, case in open_cases(team.vault, "receipts")}
     pairs = [(row["expected"], sealed[row["input"]]) for row in rows]
-    for receipt, (old, new) in zip(receipts, pairs, strict=True):
-        print(f"{receipt['id']}: {old['address']} → {new['address']}")
-    lines, totals, asked, stuck = map(sum, zip(*done, strict=True))
+    *counts, burnt = zip(*done, strict=True)
+    lines, totals, asked = map(sum, counts)
     same = sum(all(old[field] == new[field] for field in ("total", "date")) for old, new in pairs)
-    moved = sum(old["address"] != new["address"] for old, new in pairs)
+    moved = agreed = 0
+    for receipt, (old, new), shown in zip(receipts, pairs, burnt, strict=True):
+        is_gone = telling_words(old["address"]).isdisjoint(telling_words(new["address"]))
+        agrees = key(shown) == key(new["address"])
+        moved, agreed = moved + is_gone, agreed + agrees
+        if not (is_gone and agrees):
+            print(f"{receipt['id']}: {old['address']}\n  answer: {new['address']}\n  scan:   {shown}")
     figures = [
         ("Sealed with total and date unchanged", same, len(rows)),
-        (f"Addresses replaced, after {lines} corrected lines", moved, len(rows)),
+        (f"Addresses wholly replaced, after {lines} corrected lines", moved, len(rows)),
+        ("Addresses that read the same on the scan and in the answer", agreed, len(rows)),
         ("Boxed totals that the page asked about", asked, totals),
         ("Reloads that kept the work", int(is_kept), 1),
     ]
     for title, right, of in figures:
         report(title, f"{right} of {of}", "all", right == of)
     report("Errors in the page's script", str(len(errors)), "0", not errors)
-    print(f"On {stuck} receipts the page named words that no box held, and the whole field was typed in a new box.")
     return not errors and all(right == of for _, right, of in figures)
 
 

@@ -84,7 +84,7 @@ REFERENCE_INITIALS = _initials(
     "crn ein fein abn acn nzbn duns uen gstin cin trn eori siren siret cif cuit nit ruc nipc cnpj kvk rsin blz cvr",
     "rif nip regon krs ičo dič cui огрн огрнип кпп окпо",
 )
-TAX = r"\b(?:VAT|GST|TVA|BTW|IVA)"
+TAX = r"\b(?:VAT|GST|TVA|BTW|IVA)(?i: reg)?"
 # With no word for "number", these may as well stand before an amount.
 ACCOUNT = _any(r"account|employee|routing|aba|checking|konto|compte|cuenta|rekening|حساب")
 OUR_REFERENCE = _any(r"y?our ref(?:erence)?|(?:unser|ihr) zeichen|[nv]os réf|(?:ons|uw) kenmerk")

@@ -85,6 +85,18 @@ def not_shown(outcome: Outcome, written: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(missing))
 
 
+def still_shown(outcome: Outcome, uncovered: str) -> list[str]:
+    """What the text outside a page's boxes holds of the identifiers that the case replaces, or of its answers' words.
+
+    Boxes are suggested only once, so a term that a person adds may stand elsewhere with no box.
+    """
+    replaced = [it.original for change in outcome.changes for it in change.replacements if it.surrogate != it.original]
+    for before, after in _pairs(outcome):
+        replaced += [old for old in _words(before) if len(old) > 3 and key(old) in _replaced(before, after)]
+    distinct = list({key(fold(it)): it for it in replaced}.values())
+    return [f"“{it}”" for it, is_there in zip(distinct, terms.present(distinct, [uncovered]), strict=True) if is_there]
+
+
 def not_in(outcome: Outcome, texts: Sequence[str]) -> list[str]:
     """The answers that anonymising left as they were, and that neither these texts nor the case's own hold."""
     amounts = [f"{value:.2f}" for _, value in labelled(outcome.original.expected) if isinstance(value, float)]

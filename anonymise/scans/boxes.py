@@ -28,6 +28,7 @@ _RIGHT_TO_LEFT = regex.compile(r"[\p{Arabic}\p{Hebrew}]")
 _FIGURE = regex.compile(r"\d")
 _DRAWN_AT = 64  # pixels; the lettering is then scaled to its box
 _FILL = 0.66  # of the box's height
+_MOST_NAMED = 5
 _MOST_OVERLAP = 0.4  # neighbouring lines share their margins, where nothing is written
 
 
@@ -222,6 +223,10 @@ class Scans:
         for (first, one), (second, other) in combinations(numbered, 2):
             if (_key(one) or _key(other)) and one.area.overlap(other.area) > _MOST_OVERLAP:
                 yield f"Boxes {first} and {second} overlap, so one is painted over the other. Move or remove one."
+        if left := answers.still_shown(
+            covered.outcomes[page.case], page.text.outside([box.area for box in boxes[number]])
+        ):
+            yield f"The case replaces {listed(left[:_MOST_NAMED])}, which can still be read here. Is a box missing?"
         visible = [
             text
             for it, on_page, written in zip(self.pages, boxes, covered.written, strict=True)
@@ -272,7 +277,8 @@ def _new_terms(reads: str, accepted: Sequence[Outcome]) -> list[str]:
 
     Words that a surrogate keeps, such as the "Road" of an address, are left out: they would count as surviving there.
     """
-    replacements = [it for outcome in accepted for change in outcome.changes for it in change.replacements]
+    changes = [change for outcome in accepted for change in outcome.changes]
+    replacements = [it for change in changes for it in change.replacements if not it.is_copied]
     if any(any(Terms([key(fold(reads))]).find(fold(it.original))) for it in replacements):
         return []
     kept = {

@@ -13,6 +13,7 @@ from anonymise.spans import merge
 
 KEY = "Zk2Lm9xw41aaQ8sT1vW4yZ7b"
 LABELLED = [
+    "GST Reg : «001620391884», GST 6% 1.02",
     "Zählernummer «1ESY1160512», vestigingsnummer «000041827356», Rechnungsnummer 203918, Kunden-Bestellnummer 551234",
     "Amtsgericht Kiel VR «4471». Inscrita en el Registro Mercantil de Soria, Tomo 412, Hoja «SO-20391»",
     "> RCS de Lyon sous le numéro\n> «420 391 884». Telefon: «04321/38 636-0», тел. «8 (916) 203-91-88»",

@@ -121,6 +121,31 @@ def test_a_corrected_line_of_an_address_is_written_as_the_answer_has_it():
     assert "KENARI" not in covered.written[0][0]
 
 
+def read_as(*lines, **more):
+    text, areas = PageText(), [Area(20, 20 + 80 * row, 620, 90 + 80 * row) for row in range(len(lines))]
+    for line, area in zip(lines, areas, strict=True):
+        text.add(f"{line}\n", area)
+    return scans_of(attached(slip("Shop")), lambda picture: text, **more), areas
+
+
+def test_a_boxed_line_leaves_an_answer_that_was_respelt_from_the_scan():
+    answer = "Garden Centre, Lebuh Kenari Hijau, 52100 Perak"
+    scans, areas = read_as("Garden Centre,", "Lebuh KenariHijau,52100Perak", expected=answer)
+    assert scans.accepted[0].case.expected.startswith("Garden Centre")
+    covered = scans.cover([[*scans.suggested[0], Box(area=areas[0], reads="Garden Centre", answer="change")]])
+    assert covered.problems == [None]
+    assert covered.outcomes[0].case.expected.startswith(covered.written[0][-1])
+    assert "Garden" not in covered.written[0][-1]
+
+
+def test_a_boxed_term_that_stands_elsewhere_with_no_box_is_warned_of():
+    scans, areas = read_as("blue heron", "paid by blue heron")
+    once, twice = ([[Box(area=area, reads="blue heron") for area in areas[:count]]] for count in (1, 2))
+    (warning,) = scans.warnings(0, once, scans.cover(once))
+    assert "“blue heron”, which can still be read" in warning
+    assert list(scans.warnings(0, twice, scans.cover(twice))) == []
+
+
 @pytest.mark.parametrize(
     ("read", "boxes", "warning"),
     [
