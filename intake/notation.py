@@ -12,6 +12,7 @@ _PLURALS = {"text box": "text boxes"}
 _SIGNS = "0123456789+-−=()"
 _RAISED = str.maketrans(_SIGNS, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾")
 _LOWERED = str.maketrans(_SIGNS, "₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍₎")
+_STRUCK = re.compile(r"\[struck out: [^\]]*\] ?")
 _STRUCK_RUN = re.compile(r"\[struck out: \S+\](?: \[struck out: \S+\])+")
 _SAME_ON_THE_LINE = re.compile(r"st|nd|rd|th|e|er|re|ère|ème|[\W_ºª]*", re.IGNORECASE)
 
@@ -66,6 +67,11 @@ def _off_the_line(text: str, small: dict[int, int], sign: str) -> str:
 def struck(text: str) -> str:
     """Words with a line through them, which a reader can see and knows not to count."""
     return text.replace(core, f"[struck out: {core}]") if (core := text.strip()) else text
+
+
+def standing(text: str) -> str:
+    """A text without its struck words."""
+    return _STRUCK.sub("", text).strip() if "[struck out: " in text else text
 
 
 def joined(text: str) -> str:

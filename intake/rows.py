@@ -13,6 +13,7 @@ from intake.column_names import identifier, same_name
 from intake.columns import Layout, Role, Use, is_known, lay_out
 from intake.draft import Draft, answer, checks, items, rubric, tags, tools, unpacked
 from intake.files import Unusable, name_places, refuse
+from intake.notation import standing
 from intake.options import ReadOptions
 from intake.tables import Row, read_any_table
 from intake.tables.table import as_text
@@ -28,6 +29,8 @@ def fill(draft: Draft, row: Row, layout: Layout, options: ReadOptions, *, typed:
     choices: list[str] = []
     for column, use in layout.items():
         value = row.value(column)
+        if use.role is not Role.INPUT and isinstance(value, str) and not (typed or options.as_earlier):
+            value = standing(value) or None  # a model sees what was struck out, and need not repeat it
         if use.role is Role.INPUT:
             if column in row.cells or not typed:
                 _add_input(draft, use.name, value if typed else _chat_or_text(value), options)

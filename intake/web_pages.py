@@ -52,6 +52,7 @@ class _Text:
     def __init__(self, unread: Counter[str]) -> None:
         self._unread = unread
         self._counts: dict[Any, int] = {}  # by list
+        self._spans: dict[Any, dict[int, int]] = {}  # by table and column, the rows that a cell above still covers
 
     def of(self, element: Any, *, preformatted: bool = False) -> str:
         tag = element.tag
@@ -78,10 +79,16 @@ class _Text:
         return f"\n{text}\n" if tag in _BLOCKS or "display:block" in style else text
 
     def _row(self, row: Any) -> str:
-        cells = []
+        cells: list[list[str]] = []
+        above = self._spans.pop(group := row.getparent(), {})
+        below = self._spans[group] = {column: rows - 1 for column, rows in above.items() if rows > 1}
         for cell in row:
             if isinstance(cell.tag, str):
+                while len(cells) in above:
+                    cells.append([])
+                start, rows = len(cells), whole_number(cell.get("rowspan", ""), 1)
                 cells += [_lines(self.of(cell)), *[[]] * min(whole_number(cell.get("colspan", ""), 1) - 1, 50)]
+                below.update(dict.fromkeys(range(start, len(cells)), rows - 1) if rows > 1 else {})
         # Mail is often laid out by tables, whose cells hold whole paragraphs or further tables.
         if sum(map(bool, cells)) < 2 or row.find(".//table") is not None:
             return "\n" + "\n".join(line for lines in cells for line in lines) + "\n"

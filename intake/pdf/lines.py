@@ -50,6 +50,21 @@ class Box(NamedTuple):
         return Box.around((self[:2], self[2:], other[:2], other[2:]))
 
 
+class Letter(NamedTuple):
+    """One character, where it is drawn."""
+
+    text: str
+    left: float
+    right: float
+    baseline: float
+    height: float
+    number: int  # among the page's
+
+    @property
+    def centre(self) -> float:
+        return (self.left + self.right) / 2
+
+
 class Word(NamedTuple):
     """Letters with no space between them."""
 
@@ -69,9 +84,15 @@ class Line:
 
     @property
     def text(self) -> str:
-        gaps = (max(b.left - a.right, a.left - b.right) for a, b in pairwise(self.words))
-        joints = ["", *("\t" if gap > 1.5 * self.height and self.level else " " for gap in gaps)]
+        joints = ["", *("\t" if self.level and self._are_apart(a, b) else " " for a, b in pairwise(self.words))]
         return notation.joined("".join(joint + word.text for joint, word in zip(joints, self.words, strict=True)))
+
+    def _are_apart(self, one: Word, other: Word) -> bool:
+        """Where the script changes direction, the next word may lie beyond others."""
+        start, end = min(one.right, other.right), max(one.left, other.left)
+        return end - start > 1.5 * self.height and not any(
+            start < word.left and word.right < end for word in self.words
+        )
 
     def places(self) -> Iterator[tuple[Word, Box]]:
         """Each word, with the box of its small letters."""

@@ -2,20 +2,22 @@
 
 import ctypes
 import math
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import Any
 
 import pypdfium2
 from pypdfium2 import raw
 
 from intake import notation
 from intake.pdf.annotations import Annotations
+from intake.pdf.direction import in_reading_order
 from intake.pdf.drawings import Shape, read_drawings, shapes_of, strikes_among
-from intake.pdf.lines import Box, Line, Word, in_rows, is_right_to_left, place
+from intake.pdf.lines import Box, Letter, Line, Word, in_rows, is_right_to_left, place
 
 # A page is a scan if pictures cover more than this share of it, with fewer characters than this between its margins.
 _SCANS = ((0.5, 400), (0.15, 80))
@@ -27,16 +29,9 @@ _MOST_GARBLED = 0.05
 _LONGEST_SIDE = 1_200  # pixels, when a page is drawn to find which words can be seen
 _FAINTEST = 12  # levels of grey between a word and its ground
 _ALEFS, _LAM = "اآأإٱ", "ل"
+# A stretching stroke that was stored as some other sign, or vowel marks that may have come off their letters.
+_MISREAD_ARABIC = re.compile(r"[ؠ-ي][!#-+;-~]+[ؠ-ي]|[\u064b-\u0652].?[\u064b-\u0652]")
 _BULLETS_AND_BOXES = (0x6F, 0x71, 0x76, 0xA7, 0xA8, 0xD8, 0xFB, 0xFC, 0xFD, 0xFE)
-
-
-class _Letter(NamedTuple):
-    text: str
-    left: float
-    right: float
-    baseline: float
-    height: float
-    number: int  # among the page's
 
 
 class Page:
@@ -108,8 +103,8 @@ class Page:
         """The lines in the order that they were drawn, without any that lie off the page."""
         handle, box, x, y = self._text_page.raw, raw.FS_RECTF(), ctypes.c_double(), ctypes.c_double()
         page = self._box
-        letters: list[_Letter] = []
-        last: _Letter | None = None
+        letters: list[Letter] = []
+        last: Letter | None = None
         level, ended = True, False
         for index in range(self._text_page.count_chars()):
             if (code := raw.FPDFText_GetUnicode(handle, index)) in (10, 13):
@@ -123,7 +118,7 @@ class Page:
                 baseline = self._turn.on_point(x.value, y.value)[1]
             if code != 32 and (right < page.left or left > page.right or top < page.bottom or bottom > page.top):
                 continue
-            letter = _Letter(self._sign(index, code), left, right, baseline, top - bottom, index)
+            letter = Letter(self._sign(index, code), left, right, baseline, top - bottom, index)
             if code != 32:
                 if last is None or (_begins_line(letter, last, ended=ended) if level else ended):
                     yield from self._line(letters, level=level)
@@ -157,10 +152,11 @@ class Page:
         family = name.value.decode(errors="replace").rpartition("+")[2].partition("-")[0].removesuffix("MT")
         return family.replace("dings2", "dings 2").replace("dings3", "dings 3")
 
-    def _line(self, letters: list[_Letter], *, level: bool) -> Iterator[Line]:
+    def _line(self, letters: list[Letter], *, level: bool) -> Iterator[Line]:
         runs = [list(run) for blank, run in groupby(letters, lambda letter: letter.text.isspace()) if not blank]
         if not (runs := self._seen(runs) if level and self._may_hide else runs):
             return
+        runs = in_reading_order(runs, [one for one in letters if one.text.isspace()]) if level else runs
         by_height = sorted((letter for run in runs for letter in run), key=lambda letter: letter.height)
         usual = by_height[len(by_height) // 2]
         spans = [(min(one.left for one in run), max(one.right for one in run)) for run in runs]
@@ -173,7 +169,7 @@ class Page:
         ]
         yield Line(words, usual.baseline, usual.height, level)
 
-    def _seen(self, runs: list[list[_Letter]]) -> list[list[_Letter]]:
+    def _seen(self, runs: list[list[Letter]]) -> list[list[Letter]]:
         """Without words that are covered over, cut off, or in the colour of their ground."""
         seen = []
         for is_hidden, group in groupby(runs, self._is_blank):
@@ -184,7 +180,7 @@ class Page:
                 seen += words
         return seen
 
-    def _is_blank(self, word: list[_Letter]) -> bool:
+    def _is_blank(self, word: list[Letter]) -> bool:
         """Whether the page is all one colour where the word's letters and figures should be."""
         if not (letters := [one for one in word if one.text.isalnum()]) or letters[0].height < 1:
             return False
@@ -206,8 +202,8 @@ class Page:
         drawn = self._page.render(scale=scale, grayscale=True, draw_annots=False, may_draw_forms=False)
         return drawn.to_numpy().copy(), scale
 
-    def _word(self, letters: list[_Letter], usual: _Letter, strikes: list[Box], *, level: bool) -> str:
-        def is_struck(letter: _Letter) -> bool:
+    def _word(self, letters: list[Letter], usual: Letter, strikes: list[Box], *, level: bool) -> str:
+        def is_struck(letter: Letter) -> bool:
             low, high = (letter.baseline + share * letter.height for share in (0.12, 0.45))
             return any(
                 one.left < (letter.left + letter.right) / 2 < one.right and low < one.centre[1] < high
@@ -220,20 +216,22 @@ class Page:
         texts = ((struck, self._written(run, usual, level=level)) for struck, run in runs)
         return "".join(notation.struck(text) if struck else text for struck, text in texts)
 
-    def _written(self, letters: list[_Letter], usual: _Letter, *, level: bool) -> str:
-        def shift(letter: _Letter) -> int:
+    def _written(self, letters: list[Letter], usual: Letter, *, level: bool) -> str:
+        def shift(letter: Letter) -> int:
             offset = letter.baseline - usual.baseline
             off_the_line = level and letter.height < 0.9 * usual.height and abs(offset) > 0.08 * usual.height
             return 0 if not off_the_line or not letter.text.isascii() else 1 if offset > 0 else -1
 
         if any(letter.text > "\u058f" and is_right_to_left(letter.text) for letter in letters):
             text = "".join(self._ligature(list(run)) for _, run in groupby(letters, lambda one: (one.left, one.right)))
+            if _MISREAD_ARABIC.search(text):
+                self.doubts.add("letters that cannot be read")
         else:
             scripts: dict[int, Callable[[str], str]] = {0: str, 1: notation.raised, -1: notation.lowered}
             text = "".join(scripts[way]("".join(one.text for one in run)) for way, run in groupby(letters, shift))
         return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # PDFium gives halves of a pair
 
-    def _ligature(self, letters: list[_Letter]) -> str:
+    def _ligature(self, letters: list[Letter]) -> str:
         """The letters of one glyph. PDFium reverses them along with the line, but lam and alef join only one way."""
         text = "".join(letter.text for letter in letters)
         if len(text) == 2 and text[0] in _ALEFS and text[1] == _LAM:
@@ -243,7 +241,7 @@ class Page:
         return text
 
 
-def _begins_line(letter: _Letter, last: _Letter, *, ended: bool) -> bool:
+def _begins_line(letter: Letter, last: Letter, *, ended: bool) -> bool:
     """PDFium ends a line after a superscript, and misses the end of a very short one."""
     height = max(last.height, letter.height, 1)
     if abs(last.baseline - letter.baseline) > 0.75 * height:

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from itertools import pairwise
 from typing import IO, Any
 from xml.etree.ElementTree import iterparse
 
@@ -21,7 +22,7 @@ from heldout.errors import BadInput
 from heldout.wording import listed, suggest
 from intake.column_names import same_name
 from intake.files import MAX_VALUES, OFFICE_CONTAINER, damaged, open_package, protected, too_many_values
-from intake.notation import not_read
+from intake.notation import lowered, not_read, raised, struck
 from intake.tables.cell_formats import shown
 from intake.tables.serial_dates import restored_dates, say_restored
 from intake.tables.table import MAX_COLUMNS, Table, as_text, find_header, table_of
@@ -31,6 +32,7 @@ Show = Callable[[object, str], JsonValue]
 _STRICT = b"http://purl.oclc.org/ooxml/"
 _XLS = ("Workbook\0", "Book\0")  # the stream that holds it; an encrypted .xlsx has the same container
 _NOT_READ = {"xl/media/": "picture", "xl/charts/chart": "chart", "xl/embeddings/": "embedded object"}
+_XLS_SCRIPTS = {1: "superscript", 2: "subscript"}
 # These built-in formats have no one form: Excel shows them in the currency of the computer that opens the file.
 _LOCAL_CURRENCY = (5, 6, 7, 8, 42, 44)
 
@@ -42,15 +44,33 @@ class _Sheet:
     grid: list[list[JsonValue]] = field(default_factory=list)
     hidden_rows: set[int] = field(default_factory=set)
     hidden_columns: set[int] = field(default_factory=set)
+    struck: set[tuple[int, int]] = field(default_factory=set)
 
-    def fill(self, name: str, rows: Iterable[Iterable[tuple[object, str]]], show: Show) -> None:
-        """Takes each cell's value and number format."""
+    def strike(self, *, drop_rows: bool) -> int:
+        """Writes out the struck cells. Among cases, a row with nothing else is withdrawn: it is dropped and counted."""
+        dropped = 0
+        for row in {row for row, _ in self.struck} - self.hidden_rows:
+            cells = self.grid[row]
+            if drop_rows and all((row, column) in self.struck for column, cell in enumerate(cells) if cell):
+                dropped += any(cells)
+                cells.clear()
+            cells[:] = [struck(as_text(one)) if (row, at) in self.struck else one for at, one in enumerate(cells)]
+        return dropped
+
+    def fill(self, name: str, rows: Iterable[Iterable[tuple[object, str, bool]]], show: Show) -> None:
+        """Takes each cell's value, its number format, and whether it is struck out."""
         size = 0
-        for cells in rows:
-            self.grid.append([None if value is None else show(value, code) for value, code in cells])
+        for cells in map(list, rows):
+            self.struck.update((len(self.grid), column) for column, cell in enumerate(cells) if cell[2])
+            self.grid.append([None if value is None else show(value, code) for value, code, _ in cells])
             size += len(self.grid[-1]) + 1
             if size > MAX_VALUES:
                 raise too_many_values(name)
+
+    def write(self, row: int, column: int, text: str) -> None:
+        """Replaces a cell whose parts differ in their look by its text, written out."""
+        self.grid[row][column] = text
+        self.struck.discard((row, column))
 
     def merge(self, top: int, bottom: int, column: int) -> None:
         """Gives a cell's value to each row that it was merged over."""
@@ -97,12 +117,15 @@ class _Book:
             raise BadInput(f"{name} has no sheet named {wanted!r}. {suggest(wanted, visible, 'sheets')}")
         return [title]
 
-    def as_seen(self, name: str, titles: Iterable[str], is_known: Callable[[str], bool]) -> list[str]:
+    def as_seen(
+        self, name: str, titles: Iterable[str], is_known: Callable[[str], bool], *, of_cases: bool
+    ) -> list[str]:
         """Leaves these sheets as their reader takes them, and says what that changed and what was not read."""
         notes = []
         for sheet in map(self.sheets.__getitem__, titles):
             restored = sheet.restore_dates(self.epoch, find_header(sheet.grid, is_known)[0])
             notes += say_restored([f"{name}, cell {address}" for address in restored])
+            self.unread["struck-out row"] += sheet.strike(drop_rows=of_cases)
             self.unread += sheet.drop_hidden()
         return [*not_read(name, self.unread), *notes]
 
@@ -118,7 +141,7 @@ def read_workbook(
     if len(best) > 1:
         raise BadInput(f"{name} has a table on the sheets {listed(map(repr, best))}. Choose one with --sheet.")
     name = f"{name}, sheet {best[0]}" if len(known) > 1 else name
-    notes = [] if as_earlier else book.as_seen(name, best, is_known)
+    notes = [] if as_earlier else book.as_seen(name, best, is_known, of_cases=True)
     table = table_of(name, grids[best[0]] if best else [], is_known)
     return replace(table, warnings=[*table.warnings, *notes])
 
@@ -126,7 +149,7 @@ def read_workbook(
 def workbook_text(name: str, data: bytes, as_earlier: bool = False) -> tuple[str, list[str]]:
     """The text of every visible sheet, for a workbook that is part of an input, and what was not read."""
     book = _read(name, data, None, as_earlier)
-    notes = [] if as_earlier else book.as_seen(name, book.sheets, lambda _: False)
+    notes = [] if as_earlier else book.as_seen(name, book.sheets, lambda _: False, of_cases=False)
     lines = []
     for title, sheet in book.sheets.items():
         rows = ["\t".join(map(as_text, cells)).rstrip() for cells in sheet.grid if any(cells)]
@@ -155,14 +178,18 @@ def _read_xlsx(name: str, data: bytes, wanted: str | None, show: Show) -> _Book:
     if _STRICT in package.read("_rels/.rels"):
         package = open_package(name, data := _as_transitional(package))
     opened = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
+    formatted = _formatted_strings(package) if show is shown else None
     sheets: dict[str, Any] = {sheet.title: sheet for sheet in opened.worksheets}
-    book = _Book(epoch=opened.epoch)
+    book, any_struck = _Book(epoch=opened.epoch), any(font.strike for font in opened._fonts)
     for title in book.choose(name, {title: one.sheet_state == "visible" for title, one in sheets.items()}, wanted):
         sheets[title].reset_dimensions()  # many programs state them wrongly
-        rows = (((cell.value, _format_of(cell)) for cell in row) for row in sheets[title].iter_rows())
         book.sheets[title] = _Sheet()
+        rows = (
+            ((cell.value, _format_of(cell), any_struck and cell.value is not None and cell.font.strike) for cell in row)
+            for row in sheets[title].iter_rows()
+        )
         book.sheets[title].fill(name, rows, show)
-        _complete(book.sheets[title], package.open(sheets[title]._worksheet_path))
+        _complete(book.sheets[title], package.open(sheets[title]._worksheet_path), formatted)
     for path in package.namelist():
         book.unread.update(noun for start, noun in _NOT_READ.items() if path.startswith(start) and "." in path)
         if re.fullmatch(r"xl/comments[\w/]*\.xml", path):
@@ -189,8 +216,34 @@ def _as_transitional(package: zipfile.ZipFile) -> bytes:
     return usual.getvalue()
 
 
-def _complete(sheet: _Sheet, sheet_xml: IO[bytes]) -> None:
-    """Adds what openpyxl's streaming reader omits: merged and hidden cells, and formulas with no saved result."""
+def _formatted_strings(package: zipfile.ZipFile) -> dict[str, str]:
+    """The shared strings that have raised, lowered or struck parts, written out, by their number."""
+    path = "xl/sharedStrings.xml"
+    if path not in package.namelist() or not re.search(rb"strike|script", data := package.read(path)):
+        return {}
+    strings = (one for _, one in iterparse(io.BytesIO(data)) if one.tag.endswith("}si"))
+    return {str(number): text for number, string in enumerate(strings) if (text := _formatted(string))}
+
+
+def _formatted(string: Any) -> str:
+    """Empty for a string whose look says nothing."""
+    plain = written = ""
+    for run in string.iterfind("{*}r"):
+        text, script, line = run.findtext("{*}t", ""), run.find("*/{*}vertAlign"), run.find("*/{*}strike")
+        plain += text
+        is_struck = line is not None and line.get("val") not in ("0", "false")
+        written += _written(text, None if script is None else script.get("val"), is_struck)
+    string.clear()
+    return written if written != plain else ""
+
+
+def _written(text: str, script: str | None, is_struck: bool) -> str:
+    text = raised(text) if script == "superscript" else lowered(text) if script == "subscript" else text
+    return struck(text) if is_struck else text
+
+
+def _complete(sheet: _Sheet, sheet_xml: IO[bytes], formatted: dict[str, str] | None) -> None:
+    """Adds what openpyxl's streaming reader omits: merged, hidden and formatted cells, and unsaved formulas."""
     number = 0
     for _, element in iterparse(sheet_xml):
         kind = element.tag.rpartition("}")[2]
@@ -198,6 +251,11 @@ def _complete(sheet: _Sheet, sheet_xml: IO[bytes]) -> None:
             if not element.findtext("{*}v") and element.get("t") != "str":
                 row, column = coordinate_to_tuple(element.attrib["r"])
                 sheet.grid[row - 1][column - 1] = "#N/A"
+        elif kind == "c" and formatted is not None and element.get("t") in ("s", "inlineStr") and element.get("r"):
+            inline = element.find("{*}is")
+            if text := formatted.get(element.findtext("{*}v", "")) if inline is None else _formatted(inline):
+                row, column = coordinate_to_tuple(element.attrib["r"])
+                sheet.write(row - 1, column - 1, text)
         elif kind == "mergeCell":
             first, _, last = element.attrib["ref"].partition(":")
             (top, column), (bottom, _) = coordinate_to_tuple(first), coordinate_to_tuple(last or first)
@@ -225,16 +283,21 @@ def _read_xls(name: str, data: bytes, wanted: str | None) -> _Book:
     opened = xlrd.open_workbook(file_contents=data, formatting_info=True, ragged_rows=True, logfile=io.StringIO())
     book = _Book(epoch=MAC_EPOCH if opened.datemode else WINDOWS_EPOCH)
 
-    def values(cells: Iterable[Any]) -> Iterator[tuple[object, str]]:
+    def values(cells: Iterable[Any]) -> Iterator[tuple[object, str, bool]]:
         for cell in cells:
+            is_struck = (
+                bool(opened.font_list[opened.xf_list[cell.xf_index].font_index].struck_out)
+                if opened.font_list
+                else False
+            )
             code = opened.format_map[opened.xf_list[cell.xf_index].format_key].format_str or "General"
             if cell.ctype == xlrd.XL_CELL_DATE:
-                yield from_excel(cell.value, book.epoch, timedelta=is_timedelta_format(code)), code
+                yield from_excel(cell.value, book.epoch, timedelta=is_timedelta_format(code)), code, is_struck
             elif cell.ctype == xlrd.XL_CELL_ERROR:
-                yield xlrd.error_text_from_code[cell.value], code
+                yield xlrd.error_text_from_code[cell.value], code, is_struck
             else:
                 value = bool(cell.value) if cell.ctype == xlrd.XL_CELL_BOOLEAN else cell.value
-                yield None if value == "" else value, code
+                yield None if value == "" else value, code, is_struck and value != ""
 
     for title in book.choose(name, {one.name: not one.visibility for one in opened.sheets()}, wanted):
         source = opened.sheet_by_name(title)
@@ -243,6 +306,13 @@ def _read_xls(name: str, data: bytes, wanted: str | None) -> _Book:
             hidden_columns={column for column, about in source.colinfo_map.items() if about.hidden},
         )
         sheet.fill(name, map(values, source.get_rows()), shown)
+        for (row, column), runs in source.rich_text_runlist_map.items():
+            text, first = source.cell_value(row, column), opened.xf_list[source.cell_xf_index(row, column)].font_index
+            parts = pairwise([(0, first), *runs, (len(text), first)])
+            fonts = [(text[start:end], opened.font_list[font]) for (start, font), (end, _) in parts]
+            if any(font.struck_out or font.escapement for _, font in fonts):
+                written = (_written(part, _XLS_SCRIPTS.get(font.escapement), font.struck_out) for part, font in fonts)
+                sheet.write(row, column, "".join(written))
         for top, below, column, _ in source.merged_cells:
             sheet.merge(top, below - 1, column)
         book.unread["comment"] += len(source.cell_note_map)

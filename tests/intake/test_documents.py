@@ -10,11 +10,15 @@ from email.message import EmailMessage
 import compressed_rtf
 import pypdfium2
 import pytest
+from openpyxl.cell.rich_text import CellRichText, TextBlock
+from openpyxl.cell.text import InlineFont
+from openpyxl.styles import Font
 
 from heldout.errors import BadInput
 from intake import ReadOptions, archives, draft, read_cases
 from intake.tables import structured, table
 from intake.tables.cell_formats import shown
+from intake.tables.workbook import workbook_text
 from tests.support.documents import archive, pdf, picture, workbook
 
 
@@ -145,11 +149,34 @@ def test_lam_and_alef_in_one_glyph_keep_their_order(seen):
     assert seen("a.pdf", data.replace(b"/Helvetica", b"/Helvetica/ToUnicode 5 0 R"))[:2] == ("کلام", 0)
 
 
+@pytest.mark.parametrize("backwards", [False, True], ids=["drawn from the left", "drawn from the right"])
+@pytest.mark.parametrize(
+    ("shown", "text"),
+    [
+        ("Acme Ltd (بم) کام", "ماک (مب) Acme Ltd"),
+        ("%15 1403/05/12 کام", "ماک 1403/05/12 15%"),
+        ("Sold to بم 12 کام in May", "Sold to ماک 12 مب in May"),
+    ],
+)
+def test_a_line_from_right_to_left_is_read_by_where_its_letters_stand(seen, shown, text, backwards):
+    codes = dict(zip("ماکب", "wxqz", strict=True))
+    pairs = " ".join(f"<{ord(code):02X}> <{ord(letter):04X}>" for letter, code in codes.items())
+    mapping = f"begincmap 1 begincodespacerange <00> <FF> endcodespacerange 4 beginbfchar {pairs} endbfchar endcmap"
+    letters = [
+        f"BT /F1 10 Tf {20 + 6 * place} 150 Td <{ord(codes.get(letter, letter)):02X}> Tj ET "
+        for place, letter in enumerate(shown)
+    ]
+    objects = f"5 0 obj <</Length {len(mapping)}>> stream\n{mapping}\nendstream endobj\n"
+    data = pdf("", drawn="".join(letters[:: -1 if backwards else 1]), objects=objects)
+    assert seen("a.pdf", data.replace(b"/Helvetica", b"/Courier/ToUnicode 5 0 R"))[0] == text
+
+
 @pytest.mark.parametrize(
     ("html", "text"),
     [
         ("Flat 2<div>14 Quay</div>Hull", "Flat 2\n14 Quay\nHull"),
         ("<table><tr><td><p>Tar</p><td><td><p>3</p><tr><td>Oar<td>1<td>9</table>", "Tar\t\t3\nOar\t1\t9"),
+        ("<table><tr><td rowspan=2>Tar<td>1<td>2<tr><td>3<td>4<tr><td>Oar<td>5</table>", "Tar\t1\t2\n\t3\t4\nOar\t5"),
         ('<ol start="3" type="a"><li>Tar<li><p>Oar</p></ol>', "c. Tar\nd. Oar"),
         ("4 m<sup>2</sup> <s>daily</s> <input type=checkbox checked>", "4 m² [struck out: daily] ☒"),
         ("<pre>a  b\nc</pre><p style='display: none'>unseen</p>", "a  b\nc"),
@@ -184,6 +211,10 @@ def test_a_mails_parts_are_read_in_order_and_the_rest_is_named(seen):
 )
 def test_a_mails_charset_means_what_it_does_to_a_mail_program(seen, charset, body, text):
     assert seen("a.eml", f"Content-Type: text/plain; charset={charset}\n\n".encode() + body)[0] == text
+
+
+def test_a_padded_line_of_quoted_printable_text_still_goes_on(seen):
+    assert seen("a.eml", "Content-Transfer-Encoding: quoted-printable\n\nMoor= \ning")[0] == "Mooring"
 
 
 def test_a_damaged_attachment_is_named_and_the_mail_is_read(seen):
@@ -302,6 +333,19 @@ def test_hidden_rows_and_columns_are_left_out_aloud(read):
     reading = read("a.xlsx", workbook([["input", "expected", "answer"], ["a", 1, 2], ["b", 3, 4]], hide))
     assert [(case.origin, case.expected) for case in reading.cases] == [("a.xlsx, row 3", "4")]
     assert reading.warnings == ["1 hidden row in a.xlsx was not read.", "1 hidden column in a.xlsx was not read."]
+
+
+def test_a_cells_raised_and_struck_parts_are_written_out_and_a_struck_row_is_no_case(read):
+    def letter(sheet):
+        sheet["A2"] = CellRichText("10", TextBlock(InlineFont(vertAlign="superscript"), "2"))
+        sheet["A3"] = sheet["B3"] = CellRichText(TextBlock(InlineFont(strike=True), "ten"), " five")
+        sheet["A4"].font = sheet["B4"].font = Font(strike=True)
+
+    book = workbook([["input", "expected"], ["", 1], ["", 2], ["old", 3]], letter)
+    reading = read("a.xlsx", book)
+    assert [(it.input, it.expected) for it in reading.cases] == [("10²", "1"), ("[struck out: ten] five", "five")]
+    assert reading.warnings == ["1 struck-out row in a.xlsx was not read."]
+    assert workbook_text("a.xlsx", book)[0].endswith("[struck out: old]\t[struck out: 3]")
 
 
 @pytest.mark.parametrize(("other", "read_as"), [(date(2024, 1, 9), "2024-01-01"), (12, "45292")])
