@@ -60,6 +60,12 @@ def is_promptfoo(table: Table) -> bool:
     return in_columns or (table.typed and ("assert" in table.columns or "defaultTest" in table.settings))
 
 
+def looks_like_a_check(answer: JsonValue) -> bool:
+    """Whether an answer is written as one of promptfoo's comparisons, such as "contains: Paris"."""
+    match = _CELL.fullmatch(answer) if isinstance(answer, str) else None
+    return bool(match and match[2] and match[1].removeprefix("not-") in (*_COMPARISONS, "llm-rubric"))
+
+
 def lay_out(table: Table, options: ReadOptions) -> Layout:
     """Decides what each column of promptfoo's tests is for."""
     if options.expected_columns:

@@ -148,6 +148,9 @@ def table_cases(
             left_out.setdefault(check, []).append(row.place)
     refuse(problems)
     _refuse_totals(cases)
+    if not from_promptfoo and (literal := [it.origin for it in cases if promptfoo.looks_like_a_check(it.expected)]):
+        remedy = "If it is promptfoo's check, name its column __expected."
+        warnings.append(f"The answer in {name_places(literal)} is read word for word. {remedy}")
     if answered:
         warnings.append(f"Left out the assistant's closing turn, which is an answer, in {name_places(answered)}.")
     for check, places in left_out.items():

@@ -25,6 +25,7 @@ _NOT_READ = {
     "contentPart": "ink drawing",
     "subDoc": "linked document",
 }
+_SHAPES = ("wsp", "shape", "oval", "polyline")
 _EQUATIONS = {
     "f": "{num}/{den}",
     "sSup": "{e}{sup}",
@@ -173,6 +174,8 @@ class ReadersWalk(Walk):
             context.look = Look()
         elif name in _NOT_READ:
             self.unread[_NOT_READ[name]] += 1
+        elif name in _SHAPES and _is_figure(element):
+            self.unread["drawing"] += 1
         elif name == "sym":
             self._sign(_symbol(element), state, pieces)
         elif name == "fldChar":
@@ -333,6 +336,12 @@ class ReadersWalk(Walk):
         versions = [(old, state)] if old == new else [(old, Piece(deleted=True)), (new, Piece(inserted=True))]
         for text, tracking in versions:
             self._sign(text and gap + text, tracking, pieces)
+
+
+def _is_figure(shape: Element) -> bool:
+    """Whether a shape, such as an arrow or a ring, has no words or picture of its own, and is more than ruling."""
+    is_ruling = attribute(shape.find("*/{*}prstGeom"), "prst") in ("line", "rect")
+    return not is_ruling and next(shape.iter("{*}txbxContent", "{*}textpath", "{*}imagedata", "{*}blip"), None) is None
 
 
 def _linear(name: str, element: Element, parts: list[tuple[str, str]]) -> str:

@@ -131,3 +131,8 @@ def test_a_list_or_a_pattern_of_files_gives_a_case_for_each(read, write, test, i
         write(f"{name}.txt", name)
     text = f"defaultTest: {{vars: {{b: [all]}}, assert: [{{type: contains, value: z}}]}}\ntests: [{{{test}}}]"
     assert [" ".join(case.variables.values()) for case in read("a.yaml", text).cases] == inputs
+
+
+def test_a_check_under_another_heading_is_pointed_out(read):
+    [warning] = read("a.csv", "input,expected\nCapital?,contains: Paris\nFee?,cost: 5\n").warnings
+    assert warning.startswith("The answer in a.csv, row 2 is read word for word.")

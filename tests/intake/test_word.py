@@ -289,3 +289,14 @@ def test_a_title_is_no_issue(write, tmp_path, name):
     write("m/in/deed.txt", "The deed")
     write(f"m/out/issues {name}", LISTS[name])
     assert read_cases([tmp_path / "m"], ReadOptions()).cases[0].expected == ["No cap", "Late rent"]
+
+
+def test_a_drawn_shape_is_counted_unless_it_is_ruling_or_holds_words(seen):
+    def shape(form, inside=""):
+        return f'<w:r><w:wsp><w:spPr><w:prstGeom prst="{form}"/></w:spPr>{inside}</w:wsp></w:r>'
+
+    box = shape("ellipse", f"<w:txbxContent>{paragraph('Quay')}</w:txbxContent>")
+    assert seen(paragraph("Plan", shape("rightArrow"), shape("line"), box)) == (
+        "Plan\nQuay",
+        ["1 drawing in a.docx was not read."],
+    )
