@@ -98,7 +98,7 @@ class Anonymiser:
         self._cases, self._settings = cases, settings
         self._salt = secrets.token_hex()
         self._texts: list[list[Text]] = [
-            [*texts_of(case), *((page, Place.INPUT, "scan") for page in (scanned or {}).get(index, ()))]
+            [*texts_of(case), *((page, Place.INPUT, terms.SCAN) for page in (scanned or {}).get(index, ()))]
             for index, case in enumerate(cases)
         ]
         # A rubric quotes an inserted account number or name without the label that gives it away.

@@ -15,6 +15,7 @@ _TOKEN = regex.compile(
     r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]|\d+|\p{Lu}?\p{Ll}[\p{Ll}\p{M}]*|\p{Lu}+(?!\p{Ll})"
     r"|(?:(?![\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}])[\p{L}\p{M}])+"
 )
+SCAN = "scan"  # the label of what OCR read on a page
 _WIDEST_GAP = 6
 _EMBEDDED_FROM = 9  # letters; a term this long is not inside another word by chance
 
@@ -88,6 +89,9 @@ def follow(answer: ChangedText, inputs: Sequence[ChangedText]) -> ChangedText:
         before, after = fold(text.original), fold(text.text)
         for start, end, term in _occurrences([wanted], before):
             if term == wanted and (new := _counterpart(before, after, start, end)):
+                is_respaced = len(WORD.findall(fold(answer.original))) != len(WORD.findall(new))
+                if text.label == SCAN and is_respaced and answer.replacements:
+                    continue  # OCR runs words together, and its box will be written as the answer has them
                 if key(new) == wanted:
                     return ChangedText(answer.label, answer.original, [])
                 surrogate = in_digits_of(answer.original, key(new) if answer.original.isdecimal() else new)

@@ -38,28 +38,31 @@ def settle(page):
     expect(page.locator("#list")).to_have_attribute("aria-busy", "false")
 
 
-def box(page, scan, area, words, choice):
-    """Replaces the boxes there with one that says the words. Returns whether the page asked about the answer."""
+def box(page, scan, area, words, choice, drawn):
+    """Replaces the suggestions there with a box that says the words. Returns whether the page asked about the answer.
+
+    The last `drawn` boxes are the reviewer's own.
+    """
     rows, size = page.locator("#list li"), (scan.picture.width, scan.picture.height)
     outlines = page.locator(".box").evaluate_all(
         "all => all.map(({style}) => [style.left, style.top, style.width, style.height].map(parseFloat))"
     )
-    for index, (left, top, width, height) in reversed(list(enumerate(outlines))):
-        other = share_of(size, left, top, left + width, top + height)
-        if area.overlap(other) > 0.4 and area.top < (other.top + other.bottom) / 2 < area.bottom:
+    others = [share_of(size, left, top, left + width, top + height) for left, top, width, height in outlines]
+    for index in reversed(range(len(others) - drawn)):
+        if area.holds_centre_of(others[index]) or others[index].holds_centre_of(area):
             rows.nth(index).get_by_role("button", name="Remove").click()
-    before, middle = rows.count(), (area.top + area.bottom) / 2
-    for start in (area.top, area.bottom, middle):  # a corner may lie in the box of the line above
-        drag(
-            page,
-            size,
-            (max(area.left - 8, 2), start),
-            (area.right + 4, area.top if start == area.bottom else area.bottom),
-        )
-        expect(page.locator("#list input:focus")).to_have_count(1)
-        if rows.count() > before:
-            break
-    assert rows.count() > before
+            del others[index]
+    # A drag that starts in a box would move it.
+    start, end = next(
+        ((x, y), (area.right + 4 if x < area.left else area.left - 4, area.top + area.bottom - y))
+        for reach in range(4, size[0], 4)
+        for x in (area.left - reach, area.right + reach)
+        for y in (area.top, area.bottom)
+        if 0 < x < size[0] and not any(it.overlap(Area(x - 4, y - 4, x + 4, y + 4)) for it in others)
+    )
+    drag(page, size, start, end)
+    expect(rows).to_have_count(len(others) + 1)
+    expect(rows.last.locator("input")).to_be_focused()
     rows.last.locator("input").fill(words)
     settle(page)
     asked = rows.last.locator(".question").is_visible()
@@ -97,12 +100,12 @@ def review(page, scan, receipt):
     settle(page)
     fields, name = receipt["fields"], Path(receipt["image"]).stem
     lines = list(address_lines(scan, fields["address"], UNREAD.get(name)))
-    for area, words in lines:
-        box(page, scan, area, words, "change")
+    for drawn, (area, words) in enumerate(lines):
+        box(page, scan, area, words, "change", drawn)
     totals = [area for line, area in scan.text.lines(0, len(scan.text.text)) if line.endswith(fields["total"])][-1:]
     if written := HANDWRITTEN.get(name):
         totals.append(share_of((scan.picture.width, scan.picture.height), *written))
-    asked = sum(box(page, scan, area, fields["total"], "keep") for area in totals)
+    asked = sum(box(page, scan, area, fields["total"], "keep", drawn) for drawn, area in enumerate(totals, len(lines)))
     assert not page.locator("#problem").is_visible(), page.locator("#problem").inner_text()
     burnt = dict(
         page.locator("#list li").evaluate_all(

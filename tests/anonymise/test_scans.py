@@ -128,10 +128,16 @@ def read_as(*lines, **more):
     return scans_of(attached(slip("Shop")), lambda picture: text, **more), areas
 
 
+def test_words_that_ocr_ran_together_stay_apart_in_the_answer_and_in_its_box():
+    scans, _ = read_as("Lebuh KenariHijau,52100Perak", expected="Lebuh Kenari Hijau, 52100 Perak")
+    covered = scans.cover(scans.suggested)
+    answer = covered.outcomes[0].case.expected
+    assert (covered.written, len(answer.split()), "Kenari" in answer) == ([[answer]], 5, False)
+
+
 def test_a_boxed_line_leaves_an_answer_that_was_respelt_from_the_scan():
-    answer = "Garden Centre, Lebuh Kenari Hijau, 52100 Perak"
-    scans, areas = read_as("Garden Centre,", "Lebuh KenariHijau,52100Perak", expected=answer)
-    assert scans.accepted[0].case.expected.startswith("Garden Centre")
+    scans, areas = read_as("Garden Centre", "4471 Kenari Road", expected="Garden Centre 4471")
+    assert "4471" not in scans.accepted[0].case.expected
     covered = scans.cover([[*scans.suggested[0], Box(area=areas[0], reads="Garden Centre", answer="change")]])
     assert covered.problems == [None]
     assert covered.outcomes[0].case.expected.startswith(covered.written[0][-1])
