@@ -74,7 +74,8 @@ def mail_parts(name: str, data: bytes, encoding: str) -> list[Part]:
         for part in message.iter_attachments():
             kind = part.get_content_maintype()
             is_logo = kind == "image" and part["Content-ID"] and not part.is_attachment()
-            if not (is_logo or kind == "multipart" or part.get_content_subtype().endswith("signature")):
+            has_parts = part.is_multipart() and part.get_content_type() != "message/rfc822"
+            if not (is_logo or has_parts or part.get_content_subtype().endswith("signature")):
                 parts.append(enclosure(part)._replace(charset=""))
     except (LookupError, ValueError, RecursionError):
         raise damaged(name) from None

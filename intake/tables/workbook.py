@@ -177,7 +177,7 @@ def _read_xlsx(name: str, data: bytes, wanted: str | None, show: Show) -> _Book:
     package = open_package(name, data)
     if _STRICT in package.read("_rels/.rels"):
         package = open_package(name, data := _as_transitional(package))
-    opened = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
+    opened: Any = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
     formatted = _formatted_strings(package) if show is shown else None
     sheets: dict[str, Any] = {sheet.title: sheet for sheet in opened.worksheets}
     book, any_struck = _Book(epoch=opened.epoch), any(font.strike for font in opened._fonts)
