@@ -76,12 +76,3 @@ def is_persian_word(word: str) -> bool:
             if any(_PERSIAN_ENDINGS.fullmatch(stem, cut) and is_persian_entry(stem[:cut]) for cut in cuts):
                 return True
     return is_persian_entry(word) or bool(_PERSIAN_VERB.fullmatch(word))
-
-
-def is_persian_compound(word: str) -> bool:
-    """Whether it is two words, or a word after a preposition, written as one."""
-    return any(
-        (is_persian_entry(word[:cut]) if cut > 2 else word[:cut] in ("در", "بر", "از", "هر", "پر", "ضد", "بی"))
-        and is_persian_word(word[cut:])
-        for cut in range(2, min(len(word), 30) - 2)
-    )

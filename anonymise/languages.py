@@ -11,7 +11,7 @@ from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
 from anonymise.dictionaries import is_common_word, lemma
 from anonymise.folding import key, script_of
-from anonymise.word_lists import everyday_words, is_known_name, listed
+from anonymise.word_lists import any_of, country_words, everyday_words, is_given_name, is_known_name, listed
 
 ENGLISH = "en"
 EUROPEAN = ("de", "fr", "es", "nl")
@@ -23,8 +23,10 @@ _LOOK_ALIKES = frozenset({"af", "an", "ext", "fy", "la", "lb", "oc", "pcm", "sdh
 _LINE = regex.compile(r"[^\n]{1,1000}(?:\n+|\s|\Z)|[^\n]{1,1000}|\n+")
 # Not the parts of an address online, a path or a name in code.
 _LATIN_WORD = regex.compile(
-    r"(?<![\w@/\\=]|\w\.)\p{Latin}[\p{Ll}&&\p{Latin}]+(?![\w@/\\=(]|\.\w)|\b\p{Lu}{4,}\b(?<=\p{Latin})", regex.V1
+    r"(?<![\w@/\\=]|\w\.)\p{Latin}[\p{Ll}&&\p{Latin}]+(?![\w@/\\=(]|\.\w|:/)|\b\p{Lu}{4,}\b(?<=\p{Latin})", regex.V1
 )
+# The "van de" of Maaike van de Velde does not make her English letter Dutch.
+_WITH_PARTICLES = regex.compile(rf"\b(?P<given>\p{{Lu}}\p{{Ll}}{{1,20}})(?: {any_of('particles')}){{1,2}}(?= \p{{Lu}})")
 _OTHER_WORD = regex.compile(r"(?:[^\P{L}\p{Latin}\p{Common}]\p{M}*){2,}")
 _SAMPLE = 2000  # characters; more adds nothing to the identifier's certainty
 _LEAST_WORDS = 3
@@ -92,7 +94,12 @@ def _chances(text: str) -> dict[str, float]:
 
 @lru_cache(maxsize=100_000)
 def _is_english(word: str) -> bool:
-    return key(word) in everyday_words() or key(word) in listed("grammar", "roles") or is_common_word(word, ENGLISH)
+    lists = (everyday_words(), listed("grammar", "roles"), country_words())
+    return any(key(word) in words for words in lists) or is_common_word(word, ENGLISH)
+
+
+def _without_particles(name: regex.Match[str]) -> str:
+    return str(name["given"] if is_given_name(name["given"]) or " van " in name[0] else name[0])
 
 
 @lru_cache(maxsize=4096)
@@ -101,6 +108,7 @@ def _latin_language(text: str, default: str = ENGLISH) -> str | None:
 
     The identifier alone takes lists of names, addresses and code for any language, so dictionaries must bear it out.
     """
+    text = _WITH_PARTICLES.sub(_without_particles, text)
     found = [word for word in _LATIN_WORD.finditer(text) if word[0].islower() or not is_known_name(word[0])]
     words = [word[0] for word in found]
     grammar = {it: sum(word.lower() in listed(f"{it} grammar") for word in words) for it in (ENGLISH, *EUROPEAN)}
@@ -118,13 +126,22 @@ def _latin_language(text: str, default: str = ENGLISH) -> str | None:
     nearest = max(EUROPEAN, key=lambda it: chances[it] * 3 ** min(grammar[it], 3) * (3 if it == default else 1))
     if chances[nearest] < chances[ENGLISH] and best == ENGLISH:
         return None
+    is_unmeasured = (
+        best not in MEASURED
+        and len(telling) >= max(_LEAST_WORDS, len(set(words)) / 4)
+        and chances[best] > max(0.3, 8 * max(map(chances.__getitem__, MEASURED)))
+    )
+    is_in_the_running = chances[nearest] > chances[ENGLISH] and (
+        grammar[nearest] or nearest == default or chances[nearest] > chances[best] / 8
+    )
+    if not (is_unmeasured or is_in_the_running):  # a dictionary takes half a second to open
+        return None
     known = {word for word in strange if lemma(word, nearest) or is_common_word(word, nearest)}
-    is_unlike = len(telling - known) >= 2 and len(telling) >= max(_LEAST_WORDS, len(set(words)) / 4)
-    if best not in MEASURED and is_unlike and chances[best] > max(0.3, 8 * max(map(chances.__getitem__, MEASURED))):
+    if is_unmeasured and len(telling - known) >= 2:
         return best
     signs = len(known) + grammar[nearest]
     is_borne_out = signs >= 2 or (len(words) <= 4 and any(len(word) > 4 for word in known & telling))
-    return nearest if is_borne_out and signs >= len(set(words)) / 5 and chances[nearest] > chances[ENGLISH] else None
+    return nearest if is_in_the_running and is_borne_out and signs >= len(set(words)) / 5 else None
 
 
 def _language_in(script: str, text: str) -> str | None:

@@ -6,9 +6,9 @@ WORKDIR /source
 COPY requirements.txt .
 RUN python -m venv /opt/heldout && pip install --no-deps --require-hashes -r requirements.txt
 COPY . .
-# Anonymising a line of German fetches both name models, so the container never needs to.
+# Anonymising a line of English and one of German fetches both name models, so the container never needs to.
 RUN pip install --no-deps . \
-    && echo '{"input": "Frau Muster hat die Miete nicht bezahlt."}' > /tmp/example.jsonl \
+    && printf '{"input": "%s"}\n' "Ask Sara Karimi." "Frau Muster hat die Miete nicht bezahlt." > /tmp/example.jsonl \
     && heldout anonymise /tmp/example.jsonl \
     && chmod -R a+rX /opt/heldout
 

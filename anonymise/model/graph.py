@@ -48,13 +48,18 @@ LAYOUTS = {"bert": _BERT, "distilbert": _DISTILBERT, "roberta": _BERT, "xlm-robe
 
 
 def build_graph(config: dict[str, Any], weights: Path) -> onnx.ModelProto:
-    """Builds the graph, which takes rows of `ids` of one length and their `positions`, and gives `logits`."""
+    """Builds the graph, which takes rows of `ids` of one length and their `positions`, and gives `logits`.
+
+    An encoder with no labels gives its last hidden state in their place.
+    """
     graph = _Graph(weights, config.get("layer_norm_eps", 1e-12))
     layout = LAYOUTS[config["model_type"]]
     first_position = config["pad_token_id"] + 1 if "roberta" in config["model_type"] else 0
     hidden = graph.embed(first_position)
     for index in range(config.get("n_layers") or config["num_hidden_layers"]):
         hidden = graph.layer(hidden, layout, index, heads=config.get("n_heads") or config["num_attention_heads"])
+    if "id2label" not in config:
+        return graph.finish(hidden)
     scores = graph.node("MatMul", hidden, graph.constant(graph.weight("classifier.weight").T))
     return graph.finish(graph.node("Add", scores, graph.constant(graph.weight("classifier.bias"))))
 

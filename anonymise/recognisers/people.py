@@ -6,17 +6,18 @@ from typing import NamedTuple
 import regex
 
 from anonymise.languages import ENGLISH, EUROPEAN, passages
-from anonymise.model.multilingual import entities
-from anonymise.model.tagger import Tagged, load_name_model
+from anonymise.model.tagger import load_name_model
 from anonymise.recognisers.european import find_organisations, find_people
 from anonymise.recognisers.names import Names
+from anonymise.recognisers.persian import find_persian_people
 from anonymise.spans import Span
 from anonymise.vocabulary import vocabulary_of
 from heldout.config.suite import Anonymising
 
-_LATIN_CAPITAL = regex.compile(r"(?=\p{Lu})\p{Latin}{2}")
+_LATIN = regex.compile(r"\p{Latin}{2}")
 _LATIN_NAME = regex.compile(r"(?<![\w@./])(?=\p{Lu})\p{Latin}(?:\p{Ll}{2}|\p{Lu}+ \p{Lu}{2})")
 _CYRILLIC = regex.compile(r"\p{Cyrillic}{2}")
+_ARABIC = regex.compile(r"\p{Arabic}{2}")
 _CAPITALS = regex.compile(r"\b\p{Lu}{4,}\b")
 _LINE = regex.compile(r"[^\n]+")
 
@@ -39,10 +40,10 @@ def find_names(texts: Sequence[tuple[str, str]], settings: Anonymising) -> list[
         for start, end, language in passages(text, main):
             part = _Part(source, start, text[start:end], language)
             if language in EUROPEAN:
-                others += _lines(part, _LATIN_CAPITAL, language)
+                others += _lines(part, _LATIN, language)
             elif main not in ("fa", "ru") or _LATIN_NAME.search(part.text) or settings.has_own_name_model:
                 english.append(part)
-            others += _lines(part, _CYRILLIC, "ru")
+            others += [*_lines(part, _CYRILLIC, "ru"), *_lines(part, _ARABIC, "fa")]
     found: list[list[Span]] = [[] for _ in texts]
     for part, spans in (*_in_english(english, settings), *_in_others(others, settings)):
         found[part.source] += [it._replace(start=part.start + it.start, end=part.start + it.end) for it in spans]
@@ -62,14 +63,16 @@ def _in_english(parts: list[_Part], settings: Anonymising) -> Iterator[tuple[_Pa
 
 
 def _in_others(parts: list[_Part], settings: Anonymising) -> Iterator[tuple[_Part, list[Span]]]:
-    recased = [_CAPITALS.sub(_as_a_name, part.text) for part in parts]  # both models lean on letter case
-    latin = [text for text, part in zip(recased, parts, strict=True) if part.language in EUROPEAN]
-    tagged: dict[str, list[Tagged]] = {}
-    if latin:
-        tagged = dict(zip(latin, load_name_model(settings.name_model).tag(latin), strict=True))
-    for part, text, found in zip(parts, recased, entities(recased, settings.multilingual_model), strict=True):
-        people = find_people(part.text, part.language, found, tagged.get(text, ()) if part.language != "ru" else ())
-        yield part, [*people, *(find_organisations(part.text, part.language, found) if settings.organisations else ())]
+    if not parts:
+        return
+    model = load_name_model(settings.multilingual_model, "multilingual_model")
+    recased = [_CAPITALS.sub(_as_a_name, part.text) for part in parts]  # the model leans on letter case
+    for part, tagged in zip(parts, model.tag(recased), strict=True):
+        if part.language == "fa":
+            yield part, list(find_persian_people(part.text, tagged))
+            continue
+        firms = find_organisations(part.text, part.language, tagged) if settings.organisations else ()
+        yield part, [*find_people(part.text, part.language, tagged), *firms]
 
 
 def _as_a_name(word: regex.Match[str]) -> str:

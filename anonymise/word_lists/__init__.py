@@ -91,3 +91,8 @@ def countries() -> list[str]:
 def country_words() -> frozenset[str]:
     """The keys of the capitalised words in countries' names."""
     return frozenset(key(word) for country in Addresses.countries for word in WORD.findall(country) if word.istitle())
+
+
+def listed_as_written(section: str) -> list[str]:
+    """The words of a section, folded and in order."""
+    return [word.replace("_", " ") for word in _sections()[section]]

@@ -274,10 +274,10 @@ def read(
     """Finds the identifiers in cases and their pages, with a progress bar."""
     for setting in ("name_model", "multilingual_model"):
         name = getattr(settings, setting)
-        if name and (folder := home.folder() / name).is_dir():  # like every other path in heldout.yaml
+        if (folder := home.folder() / name).is_dir():  # like every other path in heldout.yaml
             settings = settings.model_copy(update={setting: str(folder)})
-    if not is_pinned(settings.name_model):
-        warn(f"The name model can change under you. Pin it: `anonymise.name_model: {settings.name_model}@COMMIT`.")
+        elif not is_pinned(name):
+            warn(f"The name model can change under you. Pin it: `anonymise.{setting}: {name}@COMMIT`.")
     with progress("Finding identifiers") as advance:
         return Anonymiser(cases, settings, advance, texts_by_case(pages), extra)
 

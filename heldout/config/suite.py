@@ -20,7 +20,7 @@ _NAME_MODEL = "dslim/distilbert-NER"
 
 class Anonymising(Section):
     name_model: str = _NAME_MODEL  # a Hugging Face NAME@REVISION, or a folder
-    multilingual_model: str | None = None  # a spaCy pipeline's folder, in place of the pinned one
+    multilingual_model: str = "FacebookAI/xlm-roberta-base"  # the same, for other languages than English
     detector: str | None = None  # one of `models`, which is asked for names too
     unmeasured_languages: tuple[str, ...] = ()  # ISO 639 codes that may be sealed with no review all the same
     organisations: bool = False

@@ -79,6 +79,7 @@ def test_the_model_is_converted_once_however_many_start_together(own_model, monk
         ("model.safetensors", lambda data: data[:99], "could not be loaded"),
         ("config.json", lambda data: data.replace(b"bert", b"gpt2"), "one of these types: bert"),
         ("config.json", lambda data: data.replace(b"B-pers", b"B-DRUG"), "no label for people"),
+        ("config.json", lambda data: data.replace(b"id2label", b"other"), "nor the pinned xlm-roberta-base"),
     ],
 )
 def test_a_model_that_cannot_serve_is_refused_with_the_reason(own_model, file, spoil, message):
