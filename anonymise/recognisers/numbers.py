@@ -120,7 +120,8 @@ def _labelled(text: str) -> Iterator[Span]:
     for place in _CODE_START.finditer(text):
         for kind, pattern, accept in _LABELLED:
             if match := pattern.match(text, place.start()):
-                yield from (_trimmed(text, Span(*it, kind)) for it in match.spans("it") if accept(text[it[0] : it[1]]))
+                spans = (Span(start, end, kind) for start, end in match.spans("it"))
+                yield from (_trimmed(text, span) for span in spans if accept(span.of(text)))
 
 
 def _trimmed(text: str, span: Span) -> Span:
