@@ -58,11 +58,7 @@ def open_failures(
 
     failed = [case_id for case_id in sorted(scored) if any(_missed(one, capabilities) for one in scored[case_id])]
     shown = dict.fromkeys(sorted(failed, key=importance, reverse=True)[:limit])
-    cases = {
-        facts.id: case.model_copy(update={"tags": evidence.cases[facts.id].tags})  # as the suite spells them
-        for facts, case in open_cases(vault, suite_name)
-        if facts.id in shown
-    }
+    cases = {facts.id: case for facts, case in open_cases(vault, suite_name) if facts.id in shown}
     listed_cases = (_failed_case(vault, one, cases[one], scored[one], capabilities) for one in shown if one in cases)
     wrong = sum(bool(importance(case_id)[1]) for case_id in failed)
     return Failures(

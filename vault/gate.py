@@ -13,6 +13,7 @@ from heldout.case import Case, CaseFacts, Side
 from heldout.errors import BadInput
 from heldout.result import Output, Reply
 from heldout.sealed import Sealed
+from heldout.tags import respelled
 from heldout.verdict import Summary
 from vault import _erasure_list, audit
 from vault._erasure_list import Note, Seen
@@ -211,8 +212,9 @@ def open_cases(vault: Vault, suite: str) -> Iterator[tuple[CaseFacts, Case]]:
     """Yields a suite's open cases, oldest first. A sealed record relabelled as open fails to decrypt."""
     with vault.read() as reading:
         listed = sorted(FACTS.find(reading, suite=suite, side=Side.OPEN), key=lambda facts: (facts.added_at, facts.id))
-        for facts in listed:
-            yield from ((facts, one) for one in CASE.find(reading, id=facts.id, side=Side.OPEN))
+        for facts in respelled(listed):
+            for one in CASE.find(reading, id=facts.id, side=Side.OPEN):
+                yield facts, one.model_copy(update={"tags": facts.tags})
 
 
 def open_output(vault: Vault, result_id: str) -> Output | None:

@@ -99,6 +99,13 @@ def test_tags_that_were_stored_in_two_spellings_are_one(team, monkeypatch, score
     assert "cannot be sliced" not in str(verdict)
 
 
+def test_tags_that_were_stored_in_two_spellings_are_exported_as_one(team, monkeypatch):
+    with monkeypatch.context() as as_first_released:
+        as_first_released.setattr(Spellings, "of", lambda self, tags: tuple(tags))
+        team.suite(cases=[*sums(1, tags=("HARD",)), *sums(1, 1, tags=("hard",))], sealed_share=0)
+    assert [json.loads(line)["tags"] for line in team.heldout("export", "sums").out.splitlines()] == [["hard"]] * 2
+
+
 def test_whose_changes_is_asked_unless_nobody_is_to_be_asked(team):
     both = docx(paragraph("Rent", tracked("ins", " and rates", "Rue"), tracked("ins", " in arrears", "Ida")))
     team.suite(sealed_share=0, capabilities={"right": {"check": "auto"}})
