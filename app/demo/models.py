@@ -88,7 +88,7 @@ def _verdict(reason: str, passed: bool, sure: bool) -> dict[str, object]:
 
 
 def _parts(prompt: str, name: str) -> list[str]:
-    return [text for _, text in re.findall(rf"^<({name}-\w{{16}})>\n(.*?)\n</\1>", prompt, re.DOTALL | re.MULTILINE)]
+    return [text for _, text in re.findall(rf"^<({name}-\w+)>\n(.*?)\n</\1>", prompt, re.DOTALL | re.MULTILINE)]
 
 
 def _on_meaning(reference: str, output: str) -> tuple[str, bool, bool]:
