@@ -6,7 +6,7 @@ Most are an owner and a word for "number", in either order, so the two are liste
 START = r"(?:(?<!\p{L})|(?<=\p{Ll})(?=\p{Lu}))"  # also within bank_account and bankAccount
 _NUMBER_LAST = r"(?:numbers?|nos?|nr|num|nummer|numarası|id|code|ref(?:erence)?|#)"
 _NUMBER_FIRST = (
-    r"(?:n[uú]m[ée]?ro|n[°or]|n[uú]m|nro|code|c[óo]digo|codice|r[ée]f[ée]rence|réf|identifiant|numer|номер|код|№"
+    r"(?:n[uú]m[ée]?ro|n\.?[°or]|n[uú]m|nro|code|c[óo]digo|codice|r[ée]f[ée]rence|réf|identifiant|numer|номер|код|№"
     r"|شماره|کد|شناسه)\.? (?:de (?:la )?|d'|d[uioa] |del )?"
 )
 # What may stand between a label and its value, in prose, on a form, in a table or in JSON.
@@ -27,7 +27,7 @@ def _numbered(owners: str) -> str:
 
 
 def _initials(*names: str) -> str:
-    return _any(*(r"\.?".join(name) for name in " ".join(names).split()))
+    return _any(*(r"[.-]?".join(name) for name in " ".join(names).split()))
 
 
 NATIONAL = _any(
@@ -47,7 +47,7 @@ REFERENCE = _any(
         r"account|acct?|a/c|employee|emp|staff|payroll|personnel|worker|customer|client|member(?:ship)?|patient|student"
         r"|subscriber|tenant|user|policy|claim|case|matter|file|docket|applications?|licen[cs]e|routing|medical record"
         r"|loan|badge|booking|title|works|clock|company|co|business|charity|org|registration|registered|economic"
-        r"|(?:vat|gst|sst|company|co\.?) reg(?:istration)?|vat|gst|sst|moms"
+        r"|companies house|firm reference|(?:vat|gst|sst|company|co\.?) reg(?:istration)?|vat|gst|sst|moms"
         r"|personal|pers|mitarbeiter|kunden|kd|konto|kto|vertrags|mitglieds|versicherten|versicherungs(?:schein)?"
         r"|patienten|mieter|matrikel|schadens?|handelsregister|firmenbuch|debitor(?:en)?|ust id|uid|mwst"
         r"|personeels|klant(?:en)?|rekening|polis|dossier|relatie|lid|contract(?=nummer)|medewerker|debiteur(?:en)?"
@@ -63,7 +63,7 @@ REFERENCE = _any(
     r"(?:sous le|(?:con|bajo) el|onder|unter der) n[uú]mm?[ée]ro?"
     r"|registro mercantil[^\n]{0,90}hoja|amtsgericht [\p{L}\s().,:-]{3,40}(?:[vp]r|gnr)|ثبت (?:شده )?(?:با|به) شماره"
     r"|ust id|hr[ab]|aktenzeichen|bhd|berhad|s/b"
-    r"|matricule|tva intracommunautaire|rcs (?:de )?\p{L}{3,20}|(?:partita|p\.?) iva|y tunnus|bankleitzahl"
+    r"|matric(?:ule|ola)|tva intracommunautaire|rcs (?:de )?\p{L}{3,20}|(?:partita|p\.?) iva|y tunnus|bankleitzahl"
     r"|табельный (?:номер|№)|(?:лицевой|расч[её]тный|(?:расч|корр?)\.) сч[её]т|[рлк]/с|کلاسه",
 )
 # No list of owners is ever whole, so any other counts too, before a longer code, unless it is a thing.
@@ -72,9 +72,15 @@ _THINGS = (
     r"|rechnung|bestell|auftrag|artikel|beleg|rand|haus|seiten|sendung|serien|fehler|zimmer|position|liefer|angebot"
     r"|produkt|modell|chargen|material|factuur|bestel|huis|volg|serie|versie|offerte|zending|faktura|ordre|vare"
     r"|favou?rite|preferred|original|final|first|second|next|own|target|post|zip|source|python|country|status|exit"
+    r"|sku|isbn|issn|rma|ean|upc"
 )
-COMPOUND = _any(rf"(?!{_THINGS})(?<!(?:{_THINGS})\p{{L}}{{0,2}}-)\p{{L}}{{3,30}}(?:-?nummer|nr\.|-nr)")
-YOURS = _any(rf"\byour\s(?:(?!{_THINGS})\p{{L}}{{2,20}}\s){{1,3}}(?:number|id)")
+ANY_OWNER = _any(
+    rf"(?!{_THINGS})(?<!(?:{_THINGS})\p{{L}}{{0,2}}-)\p{{L}}{{3,30}}(?:-?nummer|nr\.|-nr)",
+    rf"\b(?!{_THINGS})(?-i:[A-Z]{{3,5}}\s(?:number|registration))",  # a regulator's
+)
+YOURS = _any(
+    rf"\byour\s(?:(?!{_THINGS})\p{{L}}{{2,20}}\s){{1,3}}(?:number|id)", r"\byour\sref(?:erence)?|\bwhich\saccount"
+)
 # Some of these are also words, as ein, nie and pan are, so only a long code after one counts.
 NATIONAL_INITIALS = _initials(
     "ssn nino nric utr itin sin tin tfn ppsn pan nir dni nie nif nss curp rfc rut cuil bsn cpf cf pesel инн снилс",

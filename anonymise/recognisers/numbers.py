@@ -104,7 +104,7 @@ _LABELLED = (
     (Kind.NATIONAL_ID, _after(labels.NATIONAL, _CODES), _is_code),
     (Kind.NATIONAL_ID, _after(labels.NATIONAL_INITIALS, _CODES), _is_long_code),
     (Kind.NUMBER, _after(labels.REFERENCE, _CODES), _is_code),
-    (Kind.NUMBER, _after(labels.COMPOUND, _CODES), lambda it: _is_code(it) and len(_digits(it)) >= 5),
+    (Kind.NUMBER, _after(labels.ANY_OWNER, _CODES), lambda it: _is_code(it) and len(_digits(it)) >= 5),
     (Kind.NUMBER, _after(labels.REFERENCE_INITIALS, _CODES), _is_long_code),
     (Kind.NUMBER, _after(labels.TAX, rf"(?=(?:[A-Z ]{{0,4}}\d){{8}}){_CODES}"), _is_long_code),
     (

@@ -29,12 +29,13 @@ _NUMBERS = [
         (Kind.NATIONAL_ID, 7, labels.NATIONAL_INITIALS),
         (Kind.NUMBER, 7, labels.REFERENCE_INITIALS),
         (Kind.PHONE, 7, rf"{labels.PHONE}|(?i:(?:best|contact|your) number)"),
-        (Kind.NUMBER, 6, rf"{labels.COMPOUND}|{labels.YOURS}"),
+        (Kind.NUMBER, 5, rf"{labels.ANY_OWNER}|{labels.YOURS}"),
     )
 ]
 # "Did the password reset work?" and "What is the token limit?" ask for neither.
 _ITSELF = r"\b(?! (?:reset|limit|count|polic|expir|chang|work|manager|requirement|field|usage|budget))"
-_PASSWORD, _KEY = (regex.compile(rf"\b(?i:(?:{label}){_ITSELF})") for label in (PASSWORD, KEY))
+_SENT_CODE = r"(?<!(?:promo|discount|voucher) )code (?:that )?(?:we|i) (?:just )?(?:texted|sent|e-?mailed)"
+_PASSWORD, _KEY = (regex.compile(rf"\b(?i:(?:{label}){_ITSELF})") for label in (f"{PASSWORD}|{_SENT_CODE}", KEY))
 _WHAT_IS = regex.compile(r"(?i)\b(?:what(?:'s| is| was)|enter|type|wie lautet|quel est|cuál es|wat is)\b")
 _LABELS = {
     "full name": r"(?:your|his|her|their|full|first|last) (?:\w+'s )?name|surname|maiden name|who am i|name on the"

@@ -116,9 +116,10 @@ _BY_CONTEXT = together(
         rf"[\"']?{_BARE}",
         _is_a_value,
     ),
+    Rule(Kind.SECRET, rf"\b(?i:login|credentials)(?: is| are|:) [\w.@-]{{2,60}} ?/ ?{_BARE}", looks_like_a_password),
     Rule(Kind.SECRET, rf"\b(?i:identified by) {_QUOTED}", _is_a_value),
 )
-_MAY_HAVE_CONTEXT = regex.compile(r"(?i)-----|bearer|authorization|cookie| -[upa-]|identified by")
+_MAY_HAVE_CONTEXT = regex.compile(r"(?i)-----|bearer|authorization|cookie| -[upa-]|identified by|login|credentials")
 _LABEL = regex.compile(
     rf"(?:{labels.START}|(?<=PG|PHP|\bJ))"
     rf"(?i:(?P<password>{PASSWORD})|(?P<key>{KEY})|(?P<short>pass|pw)|key|auth)(?!\p{{L}})"
@@ -143,7 +144,7 @@ _AFTER: dict[str | None, tuple[tuple[regex.Pattern[str], Callable[[str], bool]],
             regex.compile(rf"{_ASSIGNED}(?P<it>\p{{L}}{{4,40}})(?<!required|invalid|missing|incorrect)(?m:$)"),
             _is_a_value,
         ),
-        (regex.compile(rf"(?:{_SAID}|: ?\n\s{{0,8}}){_BARE}"), looks_like_a_password),
+        (regex.compile(rf"(?: for [\w.@-]{{1,40}}: |{_SAID}|: ?\n\s{{0,8}}){_BARE}"), looks_like_a_password),
         (regex.compile(r" is:? (?P<it>[a-z]{6,40})(?=[.,]|(?m:$))"), _is_an_unknown_word),
     ),
     "short": ((regex.compile(rf"{_ASSIGNED}[\"']?{_BARE}(?<=\p{{L}}\S*)"), looks_like_a_password),),

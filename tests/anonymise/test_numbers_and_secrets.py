@@ -13,6 +13,8 @@ from anonymise.spans import merge
 
 KEY = "Zk2Lm9xw41aaQ8sT1vW4yZ7b"
 LABELLED = [
+    "Companies House no. «SC203918»,\n"
+    "SRA number «620391», D-U-N-S «20-391-8847», SKU number 2039188. N.º de socio «4471»",
     "GST Reg : «001620391884», GST 6% 1.02",
     "Zählernummer «1ESY1160512», vestigingsnummer «000041827356», Rechnungsnummer 203918, Kunden-Bestellnummer 551234",
     "Amtsgericht Kiel VR «4471». Inscrita en el Registro Mercantil de Soria, Tomo 412, Hoja «SO-20391»",
@@ -37,6 +39,7 @@ BROKEN = [
     "Account number «77304188»\n2500 was paid",
 ]
 ASKED = [
+    "Agent: Which account?\nCaller: «60412298»\nAgent: And the code we texted you?\nCaller: «482913»",
     "Bot: Wie lautet Ihre Zählernummer?\nKunde: «4 4 7 1 2 0»\nBot: Und der Stand?\nKunde: 48213",
     "Agent: What is your rewards number?\nCaller: «ofinch1»\nAgent: And your order number?\nCaller: 88213345",
     "Бот: Укажите номер телефона\nКлиент: «8 (916) 203-91-88»",
@@ -46,6 +49,7 @@ ASKED = [
     "Please provide your account number in writing\n4500 words at most",
 ]
 SECRETS = [
+    "The login is admin / «Birch#88». Temporary password for ofinch: «Xy7!kq2m». The login is down/broken.",
     "DB_PASS=«Maple77» JWT_SECRET=«overthehills» password=«p@s;w0&x» user=root",
     "mysql -u root -p«Maple77» ledger; CREATE USER app IDENTIFIED BY '«Birch88»';",
     f'<password>«Maple77»</password><add key="ApiKey" value="«{KEY}»"/>',
