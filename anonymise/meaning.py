@@ -19,6 +19,7 @@ _DEFINED = regex.compile(
 _IN_LOWER_CASE = regex.compile(r"(?<![\w@./-])\p{Ll}{2,}(?![\w@]|\.\w)")
 _LETTERED = regex.compile(r"(?m)^[A-Z]\. \p{L}+")  # as in "B. Imposition of the penalty"
 _ROLE = regex.compile(r"(?P<verb>\p{L}{5,})(?:er|or|ee)s?")  # one who does it, as in Arranger and Indemnitee
+_BEFORE_A_HEADING = regex.compile(r"(?<=\A|\n|\d\.? |\p{Ll}{3}\. |\([a-z]\) )")
 _DETERMINER = regex.compile(r"(?r)\b(?i:the|an?|any|each|such|no|every|this|its) ")
 
 
@@ -63,4 +64,5 @@ class Usage:
         if all(word.lower() in self._in_lower_case and not word.islower() for word in words):
             return True
         is_a_thing = bool(_DETERMINER.match(text, max(0, span.start - 8), span.start))
-        return not any(map(is_known_name, words)) and (is_a_thing or span.of(text).isupper())
+        is_a_heading = _BEFORE_A_HEADING.match(text, span.start) and text.startswith(".", span.end)
+        return not any(map(is_known_name, words)) and (is_a_thing or bool(is_a_heading) or span.of(text).isupper())

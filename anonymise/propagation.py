@@ -21,6 +21,7 @@ _SENTENCE_START = regex.compile(r"(?<=(?:\A|[.?!] |\n))\p{L}+ (?:you|I|we|they|i
 _SHORTEST_CODE = 4
 _LONGEST_TERM = 200
 _CYRILLIC_NAME = regex.compile(r"\b(?=\p{Lu})\p{Cyrillic}{3,}")
+_ARTICLE_BEFORE = regex.compile(r"(?r)\b(?i:de[rmns]|die|eine?[mnrs]?|vom|zum|als|Vorsitzende[rn]?) ")
 _OPENS_A_SENTENCE = regex.compile(r"(?<=\A|[.?!:] |\n)\p{L}+ ")
 
 
@@ -107,6 +108,8 @@ class Originals:
         if is_particle(found) and found.isascii():  # Das and Le also open German and French sentences
             is_an_article = self._vocabulary.language != "en" and _OPENS_A_SENTENCE.match(text.folded, span.start)
             return found[0].isupper() and not is_an_article
+        if span.kind is Kind.PERSON and key(found) in listed("european roles"):  # Frau Richter is not every judge
+            return found[0].isupper() and not _ARTICLE_BEFORE.match(text.folded, 0, span.start)
         if self._vocabulary.is_ordinary(found) or len(found) < 3:
             return found[0].isupper() and not _SENTENCE_START.match(text.folded, span.start)
         return True

@@ -42,7 +42,9 @@ _SHORT_FORM = regex.compile(
     r"\b[\p{L}'-]{2,30}, (?:supra\b|cited above|\d{1,4} \p{L}{1,6}\.[\p{L}\d. ]{0,12} (?:at )?\d)"
 )
 _EPONYM = regex.compile(rf"\b\p{{Lu}}[\p{{L}}-]{{2,40}}(?:'s?)?(?i: little| last)? (?i:{any_of('eponyms')})\b")
-_STATUTE = regex.compile(r"\b\p{Lu}[\p{L}-]{2,40} Act\b")
+_STATUTE = regex.compile(
+    r"\b(?:\p{Lu}\p{L}{1,20}-[\p{L}-]{2,40}(?: \p{Lu}\p{Ll}{2,20}){1,4}|\p{Lu}[\p{L}-]{2,40}) Act\b"
+)
 _TERM_OF_ART = regex.compile(rf"\b(?i:{any_of('terms of art')})\b")
 _PRECEDENT = regex.compile(
     r"(?<=\b(?i:overrul(?:e[sd]?|ing)|disapprov(?:e[sd]?|ing)|recede from|(?:decision|holding|opinion|held) in) )"

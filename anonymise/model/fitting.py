@@ -5,7 +5,8 @@
 It is a multinomial logistic regression on the frozen encoder's output. It learns only from the model-written sentences
 in sentences/, and never from text that it is measured on. There, a name is [in brackets] or is drawn afresh for a slot:
 {F} a full name, {G} a given name, {S} a surname, {P} any of those, {I} an initial, {L} a place, {O} an organisation
-and {T} a product or a work. Fit it again after changing them, or graph.py.
+and {T} a product or a work. {M} and {K} are a surname and a place that take Russian's masculine endings.
+Fit it again after changing the sentences or graph.py.
 """
 
 from collections.abc import Iterator
@@ -30,7 +31,7 @@ _SENTENCES = Path(__file__).with_name("sentences")
 _ROUNDS = {"fa_IR": 7, "ru_RU": 10, "de_DE": 10, "fr_FR": 10, "es_ES": 10, "nl_NL": 10, "en_US": 10}
 _ABROAD = ("en_US", "en_GB", "it_IT", "pl_PL", "tr_TR", "sv_SE", "pt_BR", "en", "de_DE", "fr_FR", "es_ES", "nl_NL")
 _PERSIAN_ENDINGS = (" زاده", " پور", " نژاد", " نیا", " فر", "زاده", "پور")
-_LABEL_OF_SLOT = {**dict.fromkeys("FGSPI", 1), "O": 2, "L": 3, "T": 0}
+_LABEL_OF_SLOT = {**dict.fromkeys("FGSPIM", 1), "O": 2, "L": 3, "K": 3, "T": 0}
 _PENALTY = 0.03  # on the weights' size; the sentences are few, and a freer fit learns them by heart
 
 Labelled = tuple[str, list[int]]  # a text, and each character's label
@@ -76,6 +77,10 @@ class _Writer:
                 return self._fill(self._random.choice("FFSSG"))
             case "F":
                 return " ".join(map(self._fill, "GS" if chance < 0.9 else self._random.choice(("GGS", "GSS"))))
+            case "M" | "K":
+                while (word := self._fill("S" if slot == "M" else "L"))[-1] not in "бвгдзклмнпрстфш":
+                    pass
+                return word
             case "I":
                 return f"{self._fill('G')[0]}."
             case "G" if chance < 0.3 and is_persian:
@@ -98,9 +103,14 @@ class _Writer:
                 return self._listed(slot)
 
 
+def sentences(locale: str) -> Iterator[Labelled]:
+    """A language's sentences with their slots filled, the same every time."""
+    return _Writer(locale).texts()
+
+
 def examples(encoder: Encoder, locale: str) -> tuple[Rows, NDArray[np.int64]]:
     """What the encoder makes of each word of a language's sentences, and the word's label."""
-    texts = list(_Writer(locale).texts())
+    texts = list(sentences(locale))
     read = encoder.by_word([text for text, _ in texts], lambda hidden: hidden)
     labels = [labels[start] for (_, labels), (words, _) in zip(texts, read, strict=True) for start, _ in words]
     return np.vstack([rows for _, rows in read]).astype(np.float32), np.array(labels)

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 import regex
 
+from anonymise.dictionaries import is_common_word
 from anonymise.folding import WORD, key
 from anonymise.spans import Kind, Span
 from anonymise.vocabulary import Vocabulary, is_never_a_name, is_particle
-from anonymise.word_lists import any_of, is_given_name, is_known_name, listed
+from anonymise.word_lists import any_of, everyday_words, is_english_given_name, is_given_name, is_known_name, listed
 
 _TITLE = any_of("male titles", "female titles", "other titles")
 _OTHER_TITLE = any_of("european male titles", "european female titles", "european other titles")
@@ -31,6 +32,12 @@ _AFTER_HINT = regex.compile(
     r"|(?:posted|written|sent) by)),?\s{1,2}"
     r"|(?<!\S)@|\b(?i:ask|tell|ping|remind|cc|e-?mail|call|thank|(?:talk|spoke|speak|check|met) (?:to|with)) (?=\p{Lu})"
 )
+# In a message without capitals, only the words before tell mark from a mark.
+_SPOKEN_TO = regex.compile(
+    r"\b(?:(?:talk(?:ed|ing)?|spoke|speak(?:ing)?|check(?:ed)?|met|meet(?:ing)?) (?:to|with)|ask(?:ed)?|tell|told) "
+    r"(?P<name>[a-z]{3,12})\b(?![-'@.]\w)"
+    r"(?= (?:and|about|to|if|that|he|she|on|at|for|today|yesterday|tomorrow)\b|[,.?!]|$)"
+)
 _GREETING = rf"(?:dear|hi|hello|hey|hiya|good (?:morning|afternoon|evening)|morning|{any_of('european greetings')})"
 _CLOSING = (
     r"(?:regards|sincerely|faithfully|truly|yours|cheers|thanks|thank you|thanx|thx|tks|ta|best|wishes|love|rgds|br"
@@ -46,6 +53,13 @@ _AFTER_CLOSING = regex.compile(
     rf"(?im)(?:\b{_CLOSING}(?: again| a lot| so much)?(?:[,.!]* *\n\s*|, )[-~ ]*|^(?:-- ?\n|[-~]))"
     r"(?=(?:[\p{L}'.-]++ ?){1,4}$)"
 )
+# Initials that sign a message: alone on a line, after its last sentence or its closing.
+_SIGNED = regex.compile(
+    rf"(?m)^[-~ ]*(?<=(?:\p{{Ll}}[.?!]|\b(?i:{_CLOSING}),?) *\n\s*[-~ ]*)(?P<initials>[A-Za-z]{{2,3}}) *$"
+)
+_CLOSED = regex.compile(rf"(?r)\b(?i:{_CLOSING})[,.!]*\s+")
+_PERSONAL = regex.compile(r"\b(?:I|[Ww]e|[Pp]lease|me|[Aa]ttached)\b")
+_LAST_LINES = regex.compile(r"\s*\Z|\s*(?P<given>\p{Lu})\p{Ll}+ (?:\p{Lu}\.? )?(?P<family>\p{Lu})\p{Ll}")
 _AFTER_HEADER = regex.compile(
     r"(?im)(?:^[> ]*(?:from|to|cc|bcc|reply-to|sender|von|an|de|à|para|van|aan|от|кому): *\"?"
     r"|\G(?!\A)[^\n;,]{1,120}[;,] *\"?|(?<=^\")(?=[\p{L}-]+, [\p{L} .]+\"(?: ?<|$))"
@@ -65,8 +79,10 @@ _PART = regex.compile(
     r"(?:(?P<initial>\p{Lu})(?:\.-?|(?= \p{Lu})|\b(?!'))|(?P<word>\p{L}{1,30}(?:['-]\p{L}{2,30}){0,3}))"
 )
 _COMPANY_AHEAD = regex.compile(
-    rf"(?: [\p{{Lu}}&][\p{{L}}.]{{0,20}}){{0,3}},? (?=\p{{Lu}})(?i:{any_of('company forms')})\b(?! ?:)"
+    rf"(?:(?:, \p{{Lu}}\p{{Ll}}{{1,20}}){{1,3}}(?= &))?(?: [\p{{Lu}}&][\p{{L}}.]{{0,20}}){{0,3}}"
+    rf",? (?=\p{{Lu}})(?i:{any_of('company forms')})\b(?! ?:)"
 )
+_BRAND = regex.compile(r"\p{Ll}{3}\p{Lu}")  # as in ParcelGo, and not McLeod
 _LABEL_AHEAD = regex.compile(r" ?:")
 _MOST_PARTS = 7
 
@@ -89,6 +105,10 @@ class Cues:
 
     def __call__(self, text: str) -> Iterator[Span]:
         yield from self._senders(text)
+        yield from self._initials(text)
+        for spoken in _SPOKEN_TO.finditer(text):
+            if is_english_given_name(spoken["name"]) and key(spoken["name"]) not in listed("calendar"):
+                yield Span(spoken.start("name"), spoken.end("name"), Kind.PERSON, 0.6)
         for cue, is_name, score in (
             (_AFTER_TITLE, self._fits_a_title, 0.95),
             *([(_AFTER_OTHER_TITLE, self._fits_any_title, 0.9)] if self._vocabulary.language != "en" else []),
@@ -120,6 +140,24 @@ class Cues:
                 is_repeated = any(key(word) in key(address["user"]) for word in words)
                 if is_repeated and all(map(self._vocabulary.could_be_a_name, words)):
                     yield Span(before.start("name"), before.end("name"), Kind.PERSON, 0.8)
+
+    def _initials(self, text: str) -> Iterator[Span]:
+        """Each letter is a span of its own, so that it gets the initial of its owner's surrogate."""
+        for signed in _SIGNED.finditer(text):
+            letters, after = signed["initials"], _LAST_LINES.match(text, signed.end())
+            if not after or is_never_a_name(letters) or is_given_name(letters):
+                continue
+            is_spelt_out = after["given"] and letters[:: len(letters) - 1].upper() == after["given"] + after["family"]
+            is_closed = _CLOSED.match(text, 0, signed.start())
+            is_no_word = key(letters) not in listed("short words") and key(letters) not in everyday_words()
+            if is_spelt_out or (not after["given"] and is_no_word and (is_closed or self._is_a_message(text, signed))):
+                yield from (Span(at, at + 1, Kind.PERSON, 0.8) for at in range(*signed.span("initials")))
+
+    def _is_a_message(self, text: str, signed: regex.Match[str]) -> bool:
+        """A quiz also ends in two letters on a line, such as a state's or an element's."""
+        return len(signed["initials"]) == 2 and bool(
+            _PERSONAL.search(text, max(0, signed.start() - 300), signed.start())
+        )
 
     def _after_a_comma(self, text: str, parts: list[regex.Match[str]]) -> list[regex.Match[str]]:
         """The rest of "Name: KARIMI, Sara"."""
@@ -162,7 +200,10 @@ class Cues:
     def _fits_any_title(self, parts: list[str], _title: str) -> bool:
         """Frau also means "woman", so a common word after it must be a name too."""
         first = next((part for part in parts if not is_particle(part)), parts[0])
-        return first[0].isupper() and (len(key(first)) == 1 or self._vocabulary.could_be_a_name(first))
+        follows_a_particle = first != parts[0] and parts[0].istitle()
+        return first[0].isupper() and (
+            len(key(first)) == 1 or follows_a_particle or self._vocabulary.could_be_a_name(first)
+        )
 
     def _fits_a_letter(self, parts: list[str], cue: str) -> bool:
         """Letters also open with "Dear Valued Customer" and close with "Billing"."""
@@ -172,6 +213,7 @@ class Cues:
         if is_known_name(first) and len(first) > 1:
             return is_given_name(first) or not self._vocabulary.is_ordinary(first)
         is_unusual = not (self._vocabulary.is_ordinary(first) or self._vocabulary.is_in_dictionary(first))
+        is_unusual &= not (is_common_word(first, "en") or _BRAND.search(first))
         return is_unusual and len(key(first)) > 1 and not first.isupper() and (first.istitle() or len(cue.strip()) > 1)
 
     def _fits_a_header(self, parts: list[str], _cue: str) -> bool:

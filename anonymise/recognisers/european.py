@@ -26,7 +26,10 @@ _TITLE = any_of("european male titles", "european female titles", "european othe
 _TITLE_BEFORE = regex.compile(rf"(?r)\b(?:{_TITLE}|Dr|Prof)\.? ")
 _ABBREVIATED = regex.compile(r"\p{L}{2,6}\.(?:[,;)]| \d| \p{Ll})")
 _JOINED_ON = regex.compile(r"(?:-\p{Ll}{2,4}\b)?")  # as in Ban Ki-moon
-_FIRM_BEFORE = regex.compile(r"(?r)\b(?:[ОЗП]?АО|ООО|(?i:компани|банк|фирм|сервис|приложени)\w{0,2}) \W?")
+_FIRM_BEFORE = regex.compile(
+    r"(?r)\b(?:[ОЗП]?АО|[ОТ]ОО|(?i:компани|банк|фирм|сервис|приложени)\w{0,2}"
+    r"|(?i:firma|marke|société|marque|empresa|marca|bedrijf|merk)) \W?(?:\p{Lu}{2,} )*"
+)
 _ACRONYM = regex.compile(r"\p{Lu}{2}\p{L}*\p{Ll}\p{L}*|\p{L}*\p{Ll}\p{Lu}+")  # as in BVerwG and GmbH
 # German lawyers cite books and reports by their authors: "Staudinger/Emmerich, BGB, 2. Aufl.", "Medicus, NJW 2004, 65".
 _AUTHOR = r"\p{Lu}\p{Ll}[\p{L}-]{1,30}"
@@ -101,14 +104,15 @@ def _words(text: str, language: str, tagged: Sequence[Tagged]) -> Iterator[_Word
             continue
         if len(spelling) > 1 and is_never_a_name(spelling) and not _is_joining(spelling):
             # Richter is a judge, except in Peter Richter and Frau Richter.
-            has_a_lead = match.start() == name_ends_at + 1 or _TITLE_BEFORE.match(text, 0, match.start())
-            if not (has_a_lead and person > _SURE and spelling.istitle() and not is_title(spelling)):
+            is_surname = match.start() == name_ends_at + 1 and person > _SURE
+            is_surname |= person > _LIKELY and bool(_TITLE_BEFORE.match(text, 0, match.start()))
+            if not (is_surname and spelling.istitle() and not is_title(spelling)):
                 continue
         form = russian.declined(spelling) if language == "ru" else None
         is_given = is_given_name(spelling) or bool(form and form.kind.startswith(("given", "patronymic")))
         is_known = is_given or is_known_name(spelling) or bool(form and is_known_name(form.stem))
         is_common = is_common_word(spelling, language)
-        signs = (person > _SURE) + is_known + (not is_common)
+        signs = (person > _SURE) + is_known + (is_given or not is_common)
         if spelling.islower() and not _is_joining(spelling) and (len(spelling) < 3 or signs < 2):
             continue  # a chat writes names in lower case too, but one sign is too few
         if person > _SURE:
@@ -138,7 +142,8 @@ def _person(text: str, run: list[_Word], language: str) -> Iterator[Span]:
 def _joins(before: _Word, word: _Word, after: _Word) -> bool:
     if word.spelling.islower() and not word.is_full:
         is_dutch = before.is_given and not before.is_common and word.spelling in ("van", "der")
-        return word.person > _LIKELY or (is_dutch and after.other < _LIKELY)
+        is_within = not before.is_full and before.spelling.istitle() and after.person > _POSSIBLE  # De la Fuente
+        return word.person > _LIKELY or is_within or (is_dutch and after.other < _LIKELY)
     return word.person > _POSSIBLE or not word.is_full or not word.is_common or word.is_known or before.is_given
 
 
@@ -160,7 +165,10 @@ def _closes(run: list[_Word]) -> bool:
     follows_given = len(run) > 1 and run[-2].is_given and run[-2].is_full
     if not word.is_full:
         is_regnal = follows_given and bool(_NUMERAL.fullmatch(word.spelling))
-        return not word.spelling.islower() and (is_regnal or word.person > _LIKELY or len(word.spelling) == 1)
+        is_a_surname = follows_given and key(word.spelling) in listed("particle surnames")
+        return not word.spelling.islower() and (
+            is_regnal or is_a_surname or word.person > _LIKELY or len(word.spelling) == 1
+        )
     if len(run) == 1 or word.person > _LIKELY:
         return True
     if follows_given and key(word.spelling) not in listed("calendar"):
@@ -174,7 +182,7 @@ def _score(text: str, run: list[_Word], language: str) -> float:
     first, before = words[0], (text, max(0, run[0].start - 50), run[0].start)
     has_initial = any(len(word.spelling) == 1 and text[word.end : word.end + 1] == "." for word in run)
     is_full_name = len(words) > 1 and first.is_given
-    are_common = all(word.is_common for word in words)
+    are_common = all(word.is_common and not word.is_given for word in words)
     chance = max(word.person for word in words)
     score = 0.9 * chance - 0.1 * min(word.other for word in words)
     score += 0.25 * is_full_name + 0.1 * has_initial + 0.1 * all(word.is_known for word in words)
@@ -183,7 +191,8 @@ def _score(text: str, run: list[_Word], language: str) -> float:
     score += 0.15 * (is_proper and first.spelling.istitle() and first.other < chance)
     if language == "ru":
         score += _russian_signs(text, words)
-    if _ROLE_BEFORE.match(*before) and (first.is_known or not first.is_common or chance > _POSSIBLE):
+    has_a_lead = _ROLE_BEFORE.match(*before) or _TITLE_BEFORE.match(*before)
+    if has_a_lead and (first.is_known or not first.is_common or chance > _POSSIBLE):
         score += 0.45 if first.spelling.istitle() and first.other < _SURE else 0
     elif len(words) == 1 and not has_initial:
         score -= 0.2 * bool(_ARTICLE_BEFORE.match(*before)) + 0.15 * bool(_PLACE_BEFORE.match(*before))
@@ -193,16 +202,17 @@ def _score(text: str, run: list[_Word], language: str) -> float:
     if are_common and not is_full_name:
         score -= 0.1 * (not first.is_known) + (0 if is_proper else 0.1 if first.is_known else 0.2)
     is_a_firm = is_company(text, run[-1].end) or key(run[-1].spelling) in listed("company forms")
+    is_a_firm |= bool(_FIRM_BEFORE.match(*before)) and not has_initial
     return min(score, _DOUBTFUL) if is_a_firm and not is_full_name else score
 
 
 def _russian_signs(text: str, words: list[_Word]) -> float:
     """Russian names show in their endings, and firms in their quotation marks."""
     kinds = [form.kind for word in words if (form := russian.declined(word.spelling)) and not word.is_common]
-    is_a_firm = text[words[0].start - 1 : words[0].start] in ('"', "«") or _FIRM_BEFORE.match(text, 0, words[0].start)
+    is_quoted = text[words[0].start - 1 : words[0].start] in ('"', "«")
     return (
         0.1 * ("surname" in kinds)
         + 0.4 * ("patronymic" in kinds and len(words) > 1)
         + 0.2 * (words[0].is_given and not words[0].is_common)
-        - 0.2 * bool(is_a_firm)
+        - 0.2 * is_quoted
     )

@@ -11,19 +11,37 @@ from anonymise.model.tagger import NameModel, Tagged
 from anonymise.recognisers.cues import is_company
 from anonymise.spans import REPLACE_FROM, Kind, Span
 from anonymise.vocabulary import Vocabulary, has_an_english_ending, is_never_a_name, is_particle
-from anonymise.word_lists import any_of, country_words, is_given_name, is_known_name, known_names, listed
+from anonymise.word_lists import (
+    any_of,
+    country_words,
+    everyday_words,
+    is_english_given_name,
+    is_given_name,
+    is_known_name,
+    known_names,
+    listed,
+)
 
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*")
 _SENTENCE_END = regex.compile(r"(?<=[\p{Ll}\d)\"]{3}[.?!;]) +|\n+")
 _OPTIONS = regex.compile(
     r"(?sm)(?<=^ {0,8}|[?:] )(?P<letter>A)\. .{1,200}?\s(?P<letter>B)\. (?:.{1,200}?\s(?P<letter>[C-H])\. ){0,6}"
 )
+# Mail and PDFs wrap their lines, and may do so within a name.
+_WRAP = regex.compile(r"\n(?<=[^\n]{40} \p{Lu}\p{Ll}{1,20}\n)(?=\p{Lu}\p{Ll}+(?:'s|[,.])? \p{Ll}|\p{Lu}\p{Ll}+\.)")
 _LITTLE_CONTEXT = 50  # characters
 
 _WITHIN_A_NAME = regex.compile(r"[ '_-]|(?<=\b\p{L})\.[ -]?")
 _COMPANY_FORM = rf"(?=\p{{Lu}})(?i:{any_of('company forms')})\b"
 _COMPANY = regex.compile(rf"\b(?:\p{{Lu}}[\p{{L}}'-]{{1,30}},? (?:& )?){{1,4}}{_COMPANY_FORM}")
 _GLOSS = regex.compile(rf"(?r)\b(?i:{any_of('institutions')})(?: of [\p{{L}} ]{{1,24}})? \((?:\p{{L}}{{1,20}} ){{0,4}}")
+_SURNAME_BEFORE = regex.compile(r"(?r)\b(?P<surname>\p{Lu}{4,30}), ")
+_DETERMINER = regex.compile(r"(?r)\b(?i:the|an?|any|each|such|no|every|this|that|its|our|your|my|of|in) ")
+_ADDRESSED = regex.compile(r",? (?:I|we|please)\b")
+_CAPITAL_AHEAD = regex.compile(r"(?: of| &)? \p{Lu}\p{L}")
+_CAPITALISED_LINE = regex.compile(r"(?m)^(?:(?P<word>\p{Lu}\p{Ll}{2,20}(?:-\p{Lu}\p{Ll}{2,20})?)(?: +|$)){3,9}$")
+_DOMAIN = regex.compile(r"(?<=\w\.)(?:com|org|net|edu|gov)\b")
+_CONTRACT = regex.compile(r"\b(?:shall|here(?:by|in|of|to|under)|there(?:of|to|under)|pursuant|Agreement|Party)\b")
 _WORTH_A_LOOK = 0.15
 _BY_WORD_LIST = 0.6
 _BEYOND_DOUBT = 0.9
@@ -69,12 +87,14 @@ class Reader:
             elif len(word) == 1 and word != "a" and match.start() == name_ends_at + 1 and text[name_ends_at] == " ":
                 recased = word.upper()
             elif word.islower() and len(word) > 2 and not self._vocabulary.is_ordinary(word):
+                if _DOMAIN.match(text, match.start()):
+                    return str(word)
                 follows_a_name = match.start() - name_ends_at in (1, 3, 4)  # perhaps past an initial
                 if (follows_a_name and not has_an_english_ending(word)) or is_known_name(word):
                     recased, name_ends_at = word.title(), match.end()
             return str(recased if len(recased) == len(word) else word)
 
-        return str(_WORD.sub(recase, _OPTIONS.sub(_without_option_letters, text)))
+        return str(_WORD.sub(recase, _OPTIONS.sub(_without_option_letters, _WRAP.sub(" ", text))))
 
     def _passages(self, text: str) -> list[tuple[int, int]]:
         """The sentences that could hold a name. Skipping the others saves the model much of its work."""
@@ -110,10 +130,25 @@ class Names:
             yield from self._people(text, run)
             if self._organisations:
                 yield from self._organisation(text, run)
+        for word in tagged:
+            if word.person < REPLACE_FROM and self._is_a_bare_given_name(text, word):
+                yield Span(word.start, word.end, Kind.PERSON, _BY_WORD_LIST)
+        yield from self._signatories(text, tagged)
         if self._organisations:
             for company in _COMPANY.finditer(text):
                 if any(self._vocabulary.could_be_a_name(word) for word in _WORD.findall(company[0])[:-1]):
                     yield Span(company.start(), company.end(), Kind.ORGANISATION, 0.8)
+
+    def _signatories(self, text: str, tagged: list[Tagged]) -> Iterator[Span]:
+        """A line of surnames alone, as under a judgment or minutes, which the model takes for a firm."""
+        places = {word.start for word in tagged if word.place > REPLACE_FROM}
+        for line in _CAPITALISED_LINE.finditer(text):
+            words = line[0].split()
+            rare = [it for it in words if not self._model.knows(it) and not self._vocabulary.is_in_dictionary(it)]
+            are_surnames = all(it in rare or key(it) in known_names("family") for it in words)
+            is_a_firm = key(words[-1]) in listed("company forms")
+            if len(rare) > 1 and are_surnames and not is_a_firm and not places.intersection(line.starts("word")):
+                yield Span(line.start(), line.end(), Kind.PERSON, _BY_WORD_LIST)
 
     def _runs(self, text: str, tagged: list[Tagged]) -> Iterator[list[Tagged]]:
         """Neighbouring words that could make up one name."""
@@ -161,19 +196,34 @@ class Names:
             score = score if is_named_after_someone else min(score, _WORTH_A_LOOK)
         elif len(core) == len(run) and self._reads_as_a_name(text, core):
             score = max(score, _BY_WORD_LIST)
-        if len(full_words) > 2 and key(full_words[-1].of(text)) in listed("company forms"):
+        is_a_form = key(full_words[-1].of(text)) in listed("company forms") and full_words[-1].person < _BEYOND_DOUBT
+        if len(full_words) > 2 and is_a_form:  # Bank and Trust are surnames too
             full_words.pop()
         if not self._is_plausible(text, core, score):
-            score = _WORTH_A_LOOK if score > 0.6 else 0
+            score = _WORTH_A_LOOK if score > REPLACE_FROM else 0
         if score >= _WORTH_A_LOOK:
             last = full_words[-1] if len(full_words) > 1 else core[-1]  # not the M.D. after a full name
             yield Span(core[0].start, last.end, Kind.PERSON, score)
+            before = _SURNAME_BEFORE.match(text, max(0, core[0].start - 40), core[0].start)
+            is_given_alone = len(full_words) == 1 and last.of(text).istitle() and is_given_name(last.of(text))
+            if before and is_given_alone and not self._vocabulary.is_in_dictionary(before["surname"]):
+                yield Span(before.start(), before.end("surname"), Kind.PERSON, score)
 
     def _ends_in_a_surname(self, text: str, run: list[Tagged], last: Tagged) -> bool:
         """As in "Anjali Das", whose last word is a particle in other names."""
         spelling = run[-1].of(text)
         is_a_surname = is_particle(spelling) and spelling[0].isupper() and key(spelling) not in listed("name suffixes")
         return is_a_surname and run[-1].start == last.end + 1
+
+    def _is_a_bare_given_name(self, text: str, word: Tagged) -> bool:
+        """Bill and Dan are ordinary words too, so the model is shy of them."""
+        spelling = word.of(text)
+        if not (spelling.istitle() and is_english_given_name(spelling)) or key(spelling) in listed("calendar"):
+            return False
+        if word.organisation + word.place > REPLACE_FROM or _DETERMINER.match(text, max(0, word.start - 8), word.start):
+            return False
+        is_addressed = _ADDRESSED.match(text, word.end) and key(spelling) not in everyday_words()
+        return bool(is_addressed or (word.person > _WORTH_A_LOOK and not _CAPITAL_AHEAD.match(text, word.end)))
 
     def _is_word_before_a_name(self, first: str, second: str) -> bool:
         """As in "Ring Sara Karimi"."""
@@ -209,9 +259,11 @@ class Names:
             return is_given_name(spelling)
         if spelling.isupper():
             return is_known_name(spelling) and len(spelling) > 3 and not self._vocabulary.is_ordinary(spelling)
-        return is_known_name(spelling) or not (
-            self._vocabulary.is_ordinary(spelling) or has_an_english_ending(spelling)
-        )
+        if is_known_name(spelling):
+            return True
+        # A contract gives a person's name in full, and a firm's in one word.
+        is_a_party = score < _BEYOND_DOUBT and _CONTRACT.search(text, max(0, word.start - 150), word.end + 150)
+        return not (is_a_party or self._vocabulary.is_ordinary(spelling) or has_an_english_ending(spelling))
 
     def _reads_as_a_name(self, text: str, words: list[Tagged]) -> bool:
         """Where the model is undecided or guesses a firm, a given name or a middle initial shows a person."""
@@ -228,6 +280,8 @@ class Names:
         )
         is_half_believed = all(map(str.istitle, spellings)) and max(word.person for word in words) > _WORTH_A_LOOK
         is_a_place = min(word.place for word in words) > 0.6
+        if min(word.organisation for word in words) > 0.8 and all(map(self._model.knows, spellings)):
+            return has_middle_initial  # a firm that the model knows, as Morgan Stanley is
         return len(spellings[-1]) > 2 and (
             has_middle_initial or ((has_a_known_name or is_half_believed) and not is_a_place)
         )

@@ -36,8 +36,10 @@ _PLAINLY_FAMILY = regex.compile(r"(?!امام|شاه|آقا|حرام|هم).{3,}(
 _WITH_AN_ENDING = regex.compile(r"\b(?!امام)\p{Arabic}{3,20} (?:زاده|پور|نژاد|نیا)\b(?! شد| پرست)")
 _WORD_BEFORE = regex.compile(r"(?r)(?P<cue>\b(?:توسط|بین|علیه|نزد) )?\b(?P<word>\p{Arabic}{3,20}) ")
 _IDIOM = regex.compile(
+    r"(?<=بسم الله )الرحمن|(?<=الرحمن )الرحیم|"
     r"علی (?:رغم|ال|ای حال)|(?<=(?:امام|حضرت) )(?:علی|حسین|حسن|رضا|محمد|صادق|زهرا|فاطمه)\b|(?<=(?:تخت|بیت|دانشگاه) )"
 )
+_FIRM_BEFORE = regex.compile(rf"(?r)\b(?:{any_of('persian company words')}|سامانه|انتشارات|نشر|هتل) ")
 _ENDING_AHEAD = regex.compile(r" (?:زاده|پور|نژاد)\b")  # as in حاجی زاده
 _SURE, _DOUBTFUL, _BESIDE_A_NAME = 0.85, 0.3, 0.15
 
@@ -121,10 +123,12 @@ def find_persian_people(text: str, tagged: Sequence[Tagged]) -> Iterator[Span]:
     """Finds the names that no cue gives away: the model's chance for each word, raised where the lists agree."""
     support: dict[int, float] = {}
     for name in _listed_names(text):
-        is_full = name.score == _SURE and " " in name.of(text)
-        for listed_word in _WORD.finditer(text, name.start, name.end):
-            at = listed_word.start()
-            support[at] = max(support.get(at, 0), REPLACE_FROM if is_full else 0.25 * name.score)
+        words = list(_WORD.finditer(text, name.start, name.end))
+        is_full = name.score == _SURE and len(words) > 1 and _may_be_family(words[-1][0])
+        for index, listed_word in enumerate(words):
+            is_a_guess = index and not is_full and is_persian_entry(listed_word[0]) and not _is_given(listed_word[0])
+            share = REPLACE_FROM if is_full else 0 if is_a_guess else 0.25 * name.score
+            support[listed_word.start()] = max(support.get(listed_word.start(), 0), share)
     run: list[Span] = []
     for word in tagged:
         spelling = word.of(text)
@@ -143,7 +147,8 @@ def find_persian_people(text: str, tagged: Sequence[Tagged]) -> Iterator[Span]:
 def _name_in(text: str, run: list[Span]) -> Iterator[Span]:
     scores = [word.score for word in run if len(word.of(text)) > 1 and not is_particle(word.of(text))]
     if scores and max(scores) >= _DOUBTFUL:
-        yield Span(run[0].start, run[-1].end, Kind.PERSON, min(max(scores), 0.95))
+        is_a_firm = len(run) == 1 and _FIRM_BEFORE.match(text, 0, run[0].start)
+        yield Span(run[0].start, run[-1].end, Kind.PERSON, min(max(scores), _DOUBTFUL if is_a_firm else 0.95))
 
 
 def _listed_names(text: str) -> Iterator[Span]:

@@ -69,6 +69,18 @@ def is_given_name(word: str) -> bool:
     return key(word) in known_names("male", "female")
 
 
+def is_english_given_name(word: str) -> bool:
+    """Whether it is a usual given name in Britain or the United States. Other lists hold many English words."""
+    return key(word) in _english_given_names()
+
+
+@cache
+def _english_given_names() -> frozenset[str]:
+    genders: tuple[Role, Role] = ("male", "female")
+    names = (name for locale in ("en_US", "en_GB") for gender in genders for name in names_of(locale, gender))
+    return frozenset(map(key, names)) | listed(*genders)
+
+
 def is_known_name(word: str) -> bool:
     """Whether any locale's list has it as a given or a family name."""
     return key(word) in known_names("male", "female", "family")

@@ -5,6 +5,13 @@ from heldout.case import Case, Message
 from tests.support.anonymising import outcomes, replaced
 
 FOUND = {
+    "Do you have the figures?\nTl\nTove Lindqvist": ["T", "l", "Tove Lindqvist"],
+    "I need the rota by Friday.\nRK": ["R", "K"],
+    "i spoke with mark about it, and steph agrees": ["mark", "steph"],
+    "Hope this helps. Don": ["Don"],
+    "We have the revised draft, which was sent to us on Monday by Tamsin\nCloud and is short.": ["Tamsin\nCloud"],
+    "Report 4 LINDQVIST, Tobias: Check the pumps": ["LINDQVIST", "Tobias"],
+    "Brüggler Suckau Krassnitz": ["Brüggler Suckau Krassnitz"],
     "Hi Tamsin,\nThe keys are ready.\nCheers,\nobinna": ["Tamsin", "obinna"],
     "From: Okafor, Grace\nTo: Billing; Owen Pryce\nSubject: Rota": ["Okafor", "Grace", "Owen Pryce"],
     "Numéro de client : 4471902, SIRET 552 100 554 00013": ["4471902", "552 100 554 00013"],
@@ -87,6 +94,9 @@ def test_identifiers_are_replaced_and_nothing_else_is(text):
         "See paragraph 31.4.10.2, and use Chrome/120.0.0.0.",
         "Adresse: siehe Anlage 2 des Vertrags. Wir liefern in Woche 12, 30000 Schrauben nach Artikel 7, 10000 Euro.",
         "Any failure by Servicer shall be notified to Arranger.",
+        "7.2 Usury. Quorvia shall comply with the Hart-Scott-Rodino Antitrust Improvements Act. See academia.edu now.",
+        "Which element is iron?\nFe",
+        "Please pay the bill. I will mark it as paid.\nFYI",
         "Employee count 4417\n2000 were paid",
         "Which city?\nA. Paris\nB. London\nC. Madrid",
         "خالص پرداختی 0412500000",

@@ -1,8 +1,13 @@
+from itertools import islice
+
+import numpy as np
 import pytest
 
 from anonymise import vocabulary
 from anonymise.folding import fold
 from anonymise.languages import languages_of
+from anonymise.model import fitting
+from anonymise.model.tagger import load_name_model
 from anonymise.recognisers import people
 from anonymise.word_lists import names_of
 from heldout.config.suite import Anonymising
@@ -43,6 +48,45 @@ def test_a_surrogate_is_in_the_cases_language(text, name, locale):
     ((original, surrogate),) = replaced(text).items()
     assert original == name
     assert surrogate.split()[1] in names_of(locale, "family")
+
+
+@pytest.mark.parametrize(
+    ("text", "people"),
+    [
+        ("Die Nebenklägerin Özkaya schrieb dem Insolvenzverwalter Küppers.", ["Özkaya", "Küppers"]),
+        ("Bitte senden Sie das an Frau Richter. Der Richter hat entschieden.", ["Richter"]),
+        ("Dem folgt der Senat nicht (vgl. Medicus, NJW 2004, 65; Staudinger/Emmerich, BGB, 2. Aufl., § 535).", []),
+        ("ich hab gestern mit sabine telefoniert", ["sabine"]),
+        ("Estimado Sr. De la Fuente:\nEl Prestatario pagará al Prestamista.", ["De la Fuente"]),
+        ("La société Kerloc vend les articles au Preneur.", []),
+        ("Beste dispatch,\nDe zending is vandaag niet aangekomen.\nMet vriendelijke groet,\nParcelGo", []),
+        ("Груз для Зильбера отправили из Аризоны в Венгрию, а Заказчик оплатил Услуги.", ["Зильбера"]),
+        ("بسم الله الرحمن الرحیم\nدیروز با تورج زرگنده درباره شرکت پرهام صحبت کردم.", ["تورج زرگنده"]),
+        ("نامه را اشتاینر امضا کرد و به هامبورگ فرستاد.", ["اشتاینر"]),
+    ],
+)
+def test_people_go_and_roles_places_firms_and_cited_authors_stay(text, people):
+    (outcome,) = outcomes(text)
+    assert [it.original for change in outcome.changes for it in change.replacements] == people
+
+
+def test_the_shipped_last_layer_tells_the_names_in_its_own_sentences():
+    """It would not after a change to the graph or the encoder, until it is fitted again."""
+    model = load_name_model(Anonymising().multilingual_model)
+    texts = list(islice(fitting.sentences("ru_RU"), 25))
+    words = [
+        (word.person > 0.5, labels[word.start] == 1)
+        for (_, labels), tagged in zip(texts, model.tag([text for text, _ in texts]), strict=True)
+        for word in tagged
+    ]
+    assert sum(found != wanted for found, wanted in words) < 0.1 * sum(wanted for _, wanted in words)
+
+
+def test_fitting_recovers_labels_that_the_rows_determine():
+    labels = np.arange(200) % 4
+    rows = (5 + np.eye(4)[labels] * [1, 10, 100, 0.1] + np.random.default_rng(0).normal(0, 0.01, (200, 4))).astype("f")
+    head = fitting.fit(rows, labels)
+    assert ((rows @ head["weight"] + head["bias"]).argmax(axis=1) == labels).all()
 
 
 def test_a_russian_name_is_one_person_in_every_grammatical_case():
