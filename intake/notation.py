@@ -7,11 +7,15 @@ from heldout.wording import count
 
 TICKED, UNTICKED = "☒", "☐"
 UNKNOWN_SYMBOL = "\ufffd"
+FAINTEST = 12  # levels of 255 between letters and their ground, at which they do not show
+TINIEST = 2  # points, at which letters are specks
+WHITE, BLACK = "FFFFFF", "000000"
 
 _PLURALS = {"text box": "text boxes"}
 _SIGNS = "0123456789+-−=()"
 _RAISED = str.maketrans(_SIGNS, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾")
 _LOWERED = str.maketrans(_SIGNS, "₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍₎")
+_COLOUR = re.compile(r"[0-9A-Fa-f]{6}")
 _STRUCK = re.compile(r"\[struck out: [^\]]*\] ?")
 _STRUCK_RUN = re.compile(r"\[struck out: \S+\](?: \[struck out: \S+\])+")
 _SAME_ON_THE_LINE = re.compile(r"st|nd|rd|th|e|er|re|ère|ème|[\W_ºª]*", re.IGNORECASE)
@@ -77,6 +81,21 @@ def standing(text: str) -> str:
 def joined(text: str) -> str:
     """Makes one passage of struck words that stand side by side."""
     return _STRUCK_RUN.sub(lambda run: run[0].replace("] [struck out: ", " "), text)
+
+
+def blends(ink: str, ground: str) -> bool:
+    """Whether letters of one colour, such as FFFFFF, are lost on another. Never where either is unknown."""
+    one, other = _levels(ink), _levels(ground)
+    return bool(one and other) and all(abs(a - b) <= FAINTEST for a, b in zip(one, other, strict=True))
+
+
+def is_highlight(ground: str) -> bool:
+    """Whether a ground is a marker's colour, and not the white or grey that pasted text brings along."""
+    return max(levels := _levels(ground) or b"\0") - min(levels) > 40
+
+
+def _levels(colour: str) -> bytes:
+    return bytes.fromhex(colour) if _COLOUR.fullmatch(colour) else b""
 
 
 def is_symbol_font(font: str) -> bool:

@@ -9,6 +9,7 @@ import lxml.html
 
 from heldout.errors import BadInput
 from intake import notation
+from intake.web_styles import Look, StyleSheet, is_hidden
 from intake.word.package import whole_number
 from intake.word.styles import BULLET, numeral
 
@@ -22,7 +23,12 @@ _NOT_READ = {
     **dict.fromkeys(("img", "svg", "canvas"), "picture"),
     **dict.fromkeys(("iframe", "object", "embed", "video", "audio"), "embedded object"),
 }
-_LIST_KINDS = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
+_LIST_KINDS = {
+    **dict.fromkeys(("a", "lower-alpha", "lower-latin"), "lowerLetter"),
+    **dict.fromkeys(("A", "upper-alpha", "upper-latin"), "upperLetter"),
+    **dict.fromkeys(("i", "lower-roman"), "lowerRoman"),
+    **dict.fromkeys(("I", "upper-roman"), "upperRoman"),
+}
 _SPACES = re.compile(r"[ \t\r\n\f\xa0]+")
 _KEPT_SPACE = "\0"  # stands for a space in preformatted text, until the others have been collapsed
 
@@ -41,7 +47,11 @@ def page_text(name: str, html: str, unread: Counter[str]) -> str:
     page, complaints = parse_page(html)
     if any(error.level_name == "FATAL" for error in complaints):  # the parser would drop the rest
         raise BadInput(f"{name} nests too deeply, or has too long a text, to be read whole. Save it as PDF.")
-    return "" if page is None else "\n".join(_lines(_Text(unread).of(page))).replace(_KEPT_SPACE, " ")
+    return (
+        ""
+        if page is None
+        else "\n".join(_lines(_Text(StyleSheet(page), unread).of(page, Look()))).replace(_KEPT_SPACE, " ")
+    )
 
 
 def _lines(text: str) -> list[str]:
@@ -49,17 +59,18 @@ def _lines(text: str) -> list[str]:
 
 
 class _Text:
-    def __init__(self, unread: Counter[str]) -> None:
-        self._unread = unread
+    def __init__(self, styles: StyleSheet, unread: Counter[str]) -> None:
+        self._styles, self._unread = styles, unread
         self._counts: dict[Any, int] = {}  # by list
+        self._grids: set[Any] = set()  # tables with a row of several cells, where a lone cell must keep its place
         self._spans: dict[Any, dict[int, int]] = {}  # by table and column, the rows that a cell above still covers
 
-    def of(self, element: Any, *, preformatted: bool = False) -> str:
+    def of(self, element: Any, outer: Look) -> str:
         tag = element.tag
         if not isinstance(tag, str) or tag in _NO_TEXT:
             return ""
-        style = "".join(element.get("style", "").lower().split())
-        if "hidden" in element.attrib or re.search(r"(?<![\w-])(display:none|visibility:hidden)", style):
+        style = self._styles.of(element)
+        if "hidden" in element.attrib or is_hidden(style):
             self._unread["hidden passage"] += bool(element.text_content().strip())
             return ""
         if tag in _NOT_READ:
@@ -67,18 +78,28 @@ class _Text:
             return " "
         if tag in ("input", "select"):
             return f" {_answer(element)} "
+        look = outer.under(style | {"white-space": "pre"} if tag in ("pre", "textarea") else style)
         if tag == "tr":
-            return self._row(element)
-        preformatted = preformatted or tag in ("pre", "textarea") or "white-space:pre" in style
-        parts = [_spaced(element.text, preformatted=preformatted)]
+            return _formatted(self._row(element, look), tag, style)
+        parts = [self._words(element.text, look)]
         for one in element:
-            parts += [self.of(one, preformatted=preformatted), _spaced(one.tail, preformatted=preformatted)]
+            parts += [self.of(one, look), self._words(one.tail, look)]
         text = _formatted("".join(parts), tag, style)
+        if tag in ("span", "font", "mark") and look.ground != outer.ground and text.strip():
+            self._unread["highlight"] += notation.is_highlight(look.ground)
         if tag == "li":
-            text = f"{self._marker(element)} {text.lstrip()}"
-        return f"\n{text}\n" if tag in _BLOCKS or "display:block" in style else text
+            text = f"{self._marker(element, style)} {text.lstrip()}"
+        if tag == "blockquote" and (element.get("type") == "cite" or "gmail_quote" in element.get("class", "")):
+            text = "\n".join(f"> {line}" for line in _lines(text))  # or answers between its lines would be lost in it
+        return f"\n{text}\n" if tag in _BLOCKS or style.get("display") == "block" else text
 
-    def _row(self, row: Any) -> str:
+    def _words(self, text: str | None, look: Look) -> str:
+        if text and text.strip() and look.is_faint:
+            self._unread["hidden passage"] += any(map(str.isalnum, text))
+            return " "
+        return (text or "").replace(" ", _KEPT_SPACE) if look.preformatted else _SPACES.sub(" ", text or "")
+
+    def _row(self, row: Any, look: Look) -> str:
         cells: list[list[str]] = []
         above = self._spans.pop(group := row.getparent(), {})
         below = self._spans[group] = {column: rows - 1 for column, rows in above.items() if rows > 1}
@@ -87,34 +108,35 @@ class _Text:
                 while len(cells) in above:
                     cells.append([])
                 start, rows = len(cells), whole_number(cell.get("rowspan", ""), 1)
-                cells += [_lines(self.of(cell)), *[[]] * min(whole_number(cell.get("colspan", ""), 1) - 1, 50)]
+                cells += [_lines(self.of(cell, look)), *[[]] * min(whole_number(cell.get("colspan", ""), 1) - 1, 50)]
                 below.update(dict.fromkeys(range(start, len(cells)), rows - 1) if rows > 1 else {})
         # Mail is often laid out by tables, whose cells hold whole paragraphs or further tables.
-        if sum(map(bool, cells)) < 2 or row.find(".//table") is not None:
+        is_layout = sum(map(bool, cells)) < 2 and group not in self._grids
+        if is_layout or row.find(".//table") is not None:
             return "\n" + "\n".join(line for lines in cells for line in lines) + "\n"
+        self._grids.add(group)
         return "\n" + "\t".join(map(" ".join, cells)).rstrip("\t") + "\n"
 
-    def _marker(self, item: Any) -> str:
+    def _marker(self, item: Any, style: dict[str, str]) -> str:
         if (owner := item.getparent()).tag != "ol":
             return BULLET
         following = self._counts.get(owner, whole_number(owner.get("start", ""), 1) - 1) + 1
         self._counts[owner] = whole_number(item.get("value", ""), following)
-        return f"{numeral(self._counts[owner], _LIST_KINDS.get(owner.get('type'), 'decimal'))}."
+        kind = (self._styles.of(owner) | style).get("list-style-type") or owner.get("type", "")
+        if kind.startswith('"'):  # Outlook on the web spells out each marker
+            return kind.strip('" ')
+        return f"{numeral(self._counts[owner], _LIST_KINDS.get(kind, 'decimal'))}."
 
 
-def _spaced(text: str | None, *, preformatted: bool) -> str:
-    return (text or "").replace(" ", _KEPT_SPACE) if preformatted else _SPACES.sub(" ", text or "")
-
-
-def _formatted(text: str, tag: str, style: str) -> str:
-    if tag in ("s", "strike", "del") or "line-through" in style:
-        return "\n".join(map(notation.struck, text.split("\n")))
-    if tag == "sup" or "vertical-align:super" in style:
+def _formatted(text: str, tag: str, style: dict[str, str]) -> str:
+    if tag in ("s", "strike", "del") or any("line-through" in value for value in style.values()):
+        return re.sub(r"[^\t\n]+", lambda words: notation.struck(words[0]), text)
+    if tag == "sup" or style.get("vertical-align") == "super":
         return notation.raised(text)
-    if tag == "sub" or "vertical-align:sub" in style:
+    if tag == "sub" or style.get("vertical-align") == "sub":
         return notation.lowered(text)
-    font = re.search(r"font-family:[\"']?(symbol|wingdings)(?![\w ])", style)  # as Outlook writes bullets and smileys
-    return notation.in_font(text, font[1]) if font else text
+    font = style.get("font-family", "").partition(",")[0].strip("\"' ")  # as Outlook writes bullets and smileys
+    return notation.in_font(text, font) if notation.is_symbol_font(font) else text
 
 
 def _answer(field: Any) -> str:

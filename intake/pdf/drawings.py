@@ -104,6 +104,13 @@ def strikes_among(shapes: Sequence[Shape]) -> list[Box]:
     return [one.box for one in shapes if one.box.height <= _THIN < one.box.width and not one.is_white]
 
 
+def uprights_among(shapes: Sequence[Shape]) -> list[Box]:
+    """The upright lines and the sides of frames, any of which may part a table's columns."""
+    frames = [one.box for one in shapes if one.form == "frame" and one.outlined and not one.is_box_sized]
+    sides = [box._replace(left=x, right=x) for box in frames for x in (box.left, box.right)]
+    return [*sides, *(one.box for one in shapes if one.box.width <= _THIN < one.box.height)]
+
+
 @dataclass(repr=False)
 class Drawings:
     """What a page's shapes come to."""
@@ -168,7 +175,8 @@ def _ruled_boxes(shapes: Sequence[Shape]) -> Iterator[Shape]:
     for foot in (one for one in short if one.width > one.height):
         for side in starting_at(foot.left, foot.bottom, level=False):
             others = starting_at(foot.right, foot.bottom, level=False), starting_at(foot.left, side.top, level=True)
-            if all(map(any, others)):
+            onward = starting_at(foot.right, foot.bottom, level=True), starting_at(foot.left, side.top, level=False)
+            if all(map(any, others)) and not any(map(any, onward)):  # as the lines of an empty cell do
                 yield Shape(foot.joined(side), "frame", True, None, 5)
 
 

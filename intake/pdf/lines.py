@@ -81,16 +81,19 @@ class Line:
     baseline: float
     height: float
     level: bool = True  # it runs across the page, so that its place can be compared with others'
+    columns: Sequence[int] = ()  # of each word, in a table
 
     @property
     def text(self) -> str:
-        joints = ["", *("\t" if self.level and self._are_apart(a, b) else " " for a, b in pairwise(self.words))]
+        joints = ["", *("\t" if self.level and self.are_apart(a, b) else " " for a, b in pairwise(self.words))]
+        for index, (start, end) in enumerate(pairwise([0, *self.columns])):
+            joints[index] = "\t" * (end - start) or " " * bool(index)
         return notation.joined("".join(joint + word.text for joint, word in zip(joints, self.words, strict=True)))
 
-    def _are_apart(self, one: Word, other: Word) -> bool:
-        """Where the script changes direction, the next word may lie beyond others."""
+    def are_apart(self, one: Word, other: Word, heights: float = 1.5) -> bool:
+        """Whether so wide a gap parts two words. Where the script changes direction, others may lie between."""
         start, end = min(one.right, other.right), max(one.left, other.left)
-        return end - start > 1.5 * self.height and not any(
+        return end - start > heights * self.height and not any(
             start < word.left and word.right < end for word in self.words
         )
 
@@ -164,8 +167,8 @@ def _row_beside(line: Line, by_height: dict[int, list[Line]]) -> Line | None:
 def _is_table(partners: dict[Line, Line]) -> bool:
     """Whether lines that stand side by side are cells, as they are unless both sides are running text."""
     sides = [[line.text for line in side] for side in (partners.keys(), partners.values())]
-    if len(partners) < 2:
-        return False
+    if len(partners) < 2:  # a column may hold a single figure
+        return any(len(text.split()) <= 2 and any(map(str.isdigit, text)) for text in sides[0])
     return not (any if len(partners) == 2 else all)(map(_runs_on, sides))
 
 

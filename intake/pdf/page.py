@@ -15,8 +15,9 @@ from pypdfium2 import raw
 
 from intake import notation
 from intake.pdf.annotations import Annotations
+from intake.pdf.columns import align
 from intake.pdf.direction import in_reading_order
-from intake.pdf.drawings import Shape, read_drawings, shapes_of, strikes_among
+from intake.pdf.drawings import Shape, read_drawings, shapes_of, strikes_among, uprights_among
 from intake.pdf.lines import Box, Letter, Line, Word, in_rows, is_right_to_left, place
 
 # A page is a scan if pictures cover more than this share of it, with fewer characters than this between its margins.
@@ -27,7 +28,6 @@ _OUTLINED_LETTERS = 200  # shapes on a page with next to no text
 _MOST_SEGMENTS = 100_000  # that are looked at on one page
 _MOST_GARBLED = 0.05
 _LONGEST_SIDE = 1_200  # pixels, when a page is drawn to find which words can be seen
-_FAINTEST = 12  # levels of grey between a word and its ground
 _ALEFS, _LAM = "اآأإٱ", "ل"
 # A stretching stroke that was stored as some other sign, or vowel marks that may have come off their letters.
 _MISREAD_ARABIC = re.compile(r"[ؠ-ي][!#-+;-~]+[ؠ-ي]|[\u064b-\u0652].?[\u064b-\u0652]")
@@ -57,6 +57,8 @@ class Page:
         self.unread += drawings.unread
         for text, box in added.texts:
             place(lines, text, box)
+        if not align(lines, uprights_among(shapes)):
+            self.doubts.add("a table whose columns are unclear")
         self.text = "\n".join(line.text for line in lines)
 
     def _shown(self, left: float, bottom: float, right: float, top: float) -> Box:
@@ -170,7 +172,7 @@ class Page:
         yield Line(words, usual.baseline, usual.height, level)
 
     def _seen(self, runs: list[list[Letter]]) -> list[list[Letter]]:
-        """Without words that are covered over, cut off, or in the colour of their ground."""
+        """Without words that are covered over, cut off, tiny, or in the colour of their ground."""
         seen = []
         for is_hidden, group in groupby(runs, self._is_blank):
             words = list(group)
@@ -181,8 +183,12 @@ class Page:
         return seen
 
     def _is_blank(self, word: list[Letter]) -> bool:
-        """Whether the page is all one colour where the word's letters and figures should be."""
-        if not (letters := [one for one in word if one.text.isalnum()]) or letters[0].height < 1:
+        """Whether the word is a speck, or the page is all one colour where its letters and figures should be."""
+        if not (letters := [one for one in word if one.text.isalnum()]):
+            return False
+        if all(max(one.height / 1.25, one.right - one.left) <= notation.TINIEST for one in letters):
+            return True
+        if letters[0].height < 1:
             return False
         pixels, scale = self._pixels
         first, left, right = letters[0], min(one.left for one in letters), max(one.right for one in letters)
@@ -190,7 +196,7 @@ class Page:
         columns = [max(round((x - self._box.left) * scale), 0) for x in (left + inset, right - inset)]
         rows = [max(round((self._box.top - first.baseline - share * first.height) * scale), 0) for share in (0.45, 0)]
         patch = pixels[rows[0] : rows[1], columns[0] : columns[1]]
-        if patch.size < 4 or patch.max() - patch.min() > _FAINTEST:
+        if patch.size < 4 or patch.max() - patch.min() > notation.FAINTEST:
             return False
         # This machine may have no font for another script, and then draws nothing.
         font = raw.FPDFTextObj_GetFont(raw.FPDFText_GetTextObject(self._text_page.raw, first.number))

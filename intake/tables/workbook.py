@@ -8,13 +8,16 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import cache
 from itertools import pairwise
-from typing import IO, Any
-from xml.etree.ElementTree import iterparse
+from typing import IO, Any, NamedTuple
+from xml.etree.ElementTree import fromstring, iterparse
 
 import openpyxl
+from openpyxl.packaging.relationship import get_dependents, get_rels_path
+from openpyxl.styles.colors import COLOR_INDEX
 from openpyxl.styles.numbers import is_timedelta_format
-from openpyxl.utils.cell import coordinate_to_tuple, get_column_letter
+from openpyxl.utils.cell import coordinate_to_tuple, get_column_letter, range_boundaries
 from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_excel
 from pydantic import JsonValue
 
@@ -22,7 +25,7 @@ from heldout.errors import BadInput
 from heldout.wording import listed, suggest
 from intake.column_names import same_name
 from intake.files import MAX_VALUES, OFFICE_CONTAINER, damaged, open_package, protected, too_many_values
-from intake.notation import lowered, not_read, raised, struck
+from intake.notation import BLACK, TINIEST, WHITE, blends, lowered, not_read, raised, struck
 from intake.tables.cell_formats import shown
 from intake.tables.serial_dates import restored_dates, say_restored
 from intake.tables.table import MAX_COLUMNS, Table, as_text, find_header, table_of
@@ -32,9 +35,18 @@ Show = Callable[[object, str], JsonValue]
 _STRICT = b"http://purl.oclc.org/ooxml/"
 _XLS = ("Workbook\0", "Book\0")  # the stream that holds it; an encrypted .xlsx has the same container
 _NOT_READ = {"xl/media/": "picture", "xl/charts/chart": "chart", "xl/embeddings/": "embedded object"}
+_SHOW_NOTHING = ";;;"
 _XLS_SCRIPTS = {1: "superscript", 2: "subscript"}
 # These built-in formats have no one form: Excel shows them in the currency of the computer that opens the file.
 _LOCAL_CURRENCY = (5, 6, 7, 8, 42, 44)
+
+
+class _Look(NamedTuple):
+    """What a cell's style means for its value."""
+
+    code: str = ""  # its number format
+    struck: bool = False
+    faint: bool = False  # too small, or in the colour of its ground
 
 
 @dataclass(repr=False)
@@ -45,6 +57,7 @@ class _Sheet:
     hidden_rows: set[int] = field(default_factory=set)
     hidden_columns: set[int] = field(default_factory=set)
     struck: set[tuple[int, int]] = field(default_factory=set)
+    faint: set[tuple[int, int]] = field(default_factory=set)
 
     def strike(self, *, drop_rows: bool) -> int:
         """Writes out the struck cells. Among cases, a row with nothing else is withdrawn: it is dropped and counted."""
@@ -57,12 +70,16 @@ class _Sheet:
             cells[:] = [struck(as_text(one)) if (row, at) in self.struck else one for at, one in enumerate(cells)]
         return dropped
 
-    def fill(self, name: str, rows: Iterable[Iterable[tuple[object, str, bool]]], show: Show) -> None:
-        """Takes each cell's value, its number format, and whether it is struck out."""
+    def fill(self, name: str, rows: Iterable[Iterable[tuple[object, _Look]]], show: Show) -> None:
+        """Takes each cell's value and look."""
         size = 0
         for cells in map(list, rows):
-            self.struck.update((len(self.grid), column) for column, cell in enumerate(cells) if cell[2])
-            self.grid.append([None if value is None else show(value, code) for value, code, _ in cells])
+            for column, (value, look) in enumerate(cells):
+                if value is not None and look.struck:
+                    self.struck.add((len(self.grid), column))
+                if value is not None and (look.faint or look.code == _SHOW_NOTHING):
+                    self.faint.add((len(self.grid), column))
+            self.grid.append([None if value is None else show(value, look.code) for value, look in cells])
             size += len(self.grid[-1]) + 1
             if size > MAX_VALUES:
                 raise too_many_values(name)
@@ -71,6 +88,18 @@ class _Sheet:
         """Replaces a cell whose parts differ in their look by its text, written out."""
         self.grid[row][column] = text
         self.struck.discard((row, column))
+
+    def spare(self, ranges: str) -> None:
+        """Keeps the faint cells in these ranges, to which a table's style or a rule may give another ground."""
+        for left, top, right, bottom in map(range_boundaries, ranges.split() if self.faint else ()):
+            rows, columns = range((top or 1) - 1, bottom or MAX_VALUES), range((left or 1) - 1, right or MAX_VALUES)
+            self.faint = {(row, column) for row, column in self.faint if row not in rows or column not in columns}
+
+    def drop_faint(self) -> int:
+        """Blanks the cells that show nothing, and counts them."""
+        for row, column in self.faint:
+            self.grid[row][column] = None
+        return sum(row not in self.hidden_rows and column not in self.hidden_columns for row, column in self.faint)
 
     def merge(self, top: int, bottom: int, column: int) -> None:
         """Gives a cell's value to each row that it was merged over."""
@@ -123,6 +152,7 @@ class _Book:
         """Leaves these sheets as their reader takes them, and says what that changed and what was not read."""
         notes = []
         for sheet in map(self.sheets.__getitem__, titles):
+            self.unread["hidden cell"] += sheet.drop_faint()
             restored = sheet.restore_dates(self.epoch, find_header(sheet.grid, is_known)[0])
             notes += say_restored([f"{name}, cell {address}" for address in restored])
             self.unread["struck-out row"] += sheet.strike(drop_rows=of_cases)
@@ -180,16 +210,21 @@ def _read_xlsx(name: str, data: bytes, wanted: str | None, show: Show) -> _Book:
     opened: Any = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
     formatted = _formatted_strings(package) if show is shown else None
     sheets: dict[str, Any] = {sheet.title: sheet for sheet in opened.worksheets}
-    book, any_struck = _Book(epoch=opened.epoch), any(font.strike for font in opened._fonts)
+    book, looks = _Book(epoch=opened.epoch), dict[int, _Look]()
+
+    def look_of(cell: Any) -> _Look:
+        if cell.value is not None and cell._style_id not in looks:
+            looks[cell._style_id] = _Look(_format_of(cell), bool(cell.font.strike), _is_faint(cell))
+        return _Look() if cell.value is None else looks[cell._style_id]
+
     for title in book.choose(name, {title: one.sheet_state == "visible" for title, one in sheets.items()}, wanted):
         sheets[title].reset_dimensions()  # many programs state them wrongly
         book.sheets[title] = _Sheet()
-        rows = (
-            ((cell.value, _format_of(cell), any_struck and cell.value is not None and cell.font.strike) for cell in row)
-            for row in sheets[title].iter_rows()
-        )
+        rows = (((cell.value, look_of(cell)) for cell in row) for row in sheets[title].iter_rows())
         book.sheets[title].fill(name, rows, show)
         _complete(book.sheets[title], package.open(sheets[title]._worksheet_path), formatted)
+        for ranges in _styled_tables(package, sheets[title]._worksheet_path):
+            book.sheets[title].spare(ranges)
     for path in package.namelist():
         book.unread.update(noun for start, noun in _NOT_READ.items() if path.startswith(start) and "." in path)
         if re.fullmatch(r"xl/comments[\w/]*\.xml", path):
@@ -199,9 +234,32 @@ def _read_xlsx(name: str, data: bytes, wanted: str | None, show: Show) -> _Book:
     return book
 
 
-def _format_of(cell: Any) -> str:
-    if cell.value is None:
+def _styled_tables(package: zipfile.ZipFile, sheet_path: str) -> Iterator[str]:
+    """The ranges that were formatted as tables."""
+    if (links := get_rels_path(sheet_path)) in package.namelist():
+        for link in get_dependents(package, links):
+            if link.Type.endswith("/table"):
+                yield fromstring(package.read(link.target)).get("ref", "")
+
+
+def _is_faint(cell: Any) -> bool:
+    pattern = getattr(cell.fill, "patternType", "gradient")
+    ground = WHITE if pattern is None else _colour(cell.fill.fgColor) if pattern == "solid" else ""
+    is_same = pattern == "solid" and cell.font.color == cell.fill.fgColor
+    is_lost = is_same or blends(_colour(cell.font.color), ground)
+    # A number format may give a colour of its own.
+    return 0 < (cell.font.sz or 0) <= TINIEST or (is_lost and not re.search(r"\[[A-Za-z]{3}", cell.number_format))
+
+
+def _colour(colour: Any) -> str:
+    """Empty for one that is not known. Every theme begins with its white and its black."""
+    if colour is None or colour.type == "auto" or colour.tint:
         return ""
+    known = {"theme": (WHITE, BLACK), "indexed": COLOR_INDEX[:10]}.get(colour.type)
+    return str(colour.rgb if known is None else dict(enumerate(known)).get(colour.value, ""))[-6:]
+
+
+def _format_of(cell: Any) -> str:
     code = str(cell.number_format)
     return code.replace("$", "") if "$" in code and cell.style_array.numFmtId in _LOCAL_CURRENCY else code
 
@@ -260,6 +318,8 @@ def _complete(sheet: _Sheet, sheet_xml: IO[bytes], formatted: dict[str, str] | N
             first, _, last = element.attrib["ref"].partition(":")
             (top, column), (bottom, _) = coordinate_to_tuple(first), coordinate_to_tuple(last or first)
             sheet.merge(top - 1, bottom - 1, column - 1)
+        elif kind == "conditionalFormatting":
+            sheet.spare(element.get("sqref") or element.findtext("{*}sqref", ""))
         elif kind == "col" and _is_hidden(element, "width"):
             sheet.hidden_columns.update(range(int(element.attrib["min"]) - 1, MAX_COLUMNS * 17)[: _span(element)])
         elif kind == "row":
@@ -283,21 +343,29 @@ def _read_xls(name: str, data: bytes, wanted: str | None) -> _Book:
     opened = xlrd.open_workbook(file_contents=data, formatting_info=True, ragged_rows=True, logfile=io.StringIO())
     book = _Book(epoch=MAC_EPOCH if opened.datemode else WINDOWS_EPOCH)
 
-    def values(cells: Iterable[Any]) -> Iterator[tuple[object, str, bool]]:
+    @cache
+    def look_of(style: int) -> _Look:
+        xf = opened.xf_list[style]
+        code = opened.format_map[xf.format_key].format_str or "General"
+        if not opened.font_list:
+            return _Look(code)
+        font, fill = opened.font_list[xf.font_index], xf.background
+        ink, ground = (
+            bytes(opened.colour_map.get(index) or ()).hex() for index in (font.colour_index, fill.pattern_colour_index)
+        )
+        is_lost = blends(ink, {0: WHITE, 1: ground}.get(fill.fill_pattern, ""))
+        return _Look(code, bool(font.struck_out), is_lost or 0 < font.height <= 20 * TINIEST)
+
+    def values(cells: Iterable[Any]) -> Iterator[tuple[object, _Look]]:
         for cell in cells:
-            is_struck = (
-                bool(opened.font_list[opened.xf_list[cell.xf_index].font_index].struck_out)
-                if opened.font_list
-                else False
-            )
-            code = opened.format_map[opened.xf_list[cell.xf_index].format_key].format_str or "General"
+            look = look_of(cell.xf_index)
             if cell.ctype == xlrd.XL_CELL_DATE:
-                yield from_excel(cell.value, book.epoch, timedelta=is_timedelta_format(code)), code, is_struck
+                yield from_excel(cell.value, book.epoch, timedelta=is_timedelta_format(look.code)), look
             elif cell.ctype == xlrd.XL_CELL_ERROR:
-                yield xlrd.error_text_from_code[cell.value], code, is_struck
+                yield xlrd.error_text_from_code[cell.value], look
             else:
                 value = bool(cell.value) if cell.ctype == xlrd.XL_CELL_BOOLEAN else cell.value
-                yield None if value == "" else value, code, is_struck and value != ""
+                yield None if value == "" else value, look
 
     for title in book.choose(name, {one.name: not one.visibility for one in opened.sheets()}, wanted):
         source = opened.sheet_by_name(title)

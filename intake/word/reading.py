@@ -70,6 +70,10 @@ def read_word(package: Package, ours: Callable[[str], bool], read_part: Callable
     if walk.answered:
         changes = count(walk.answered, "insertion")
         document.unread.append(f"Left out {changes} of ours in {package.name}, which the other side struck out.")
+    if walk.may_hide:
+        document.unread.append(
+            f"{package.name} has words in the page's colour. They were read, as they may lie on a picture."
+        )
     if walk.after.in_figures:
         document.unread.append(f"{package.name} numbers some paragraphs in a style that is given in figures here.")
     return document

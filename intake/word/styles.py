@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
-from intake.notation import is_symbol_font
+from intake.notation import BLACK, TINIEST, WHITE, blends, is_highlight, is_symbol_font
 from intake.word.package import Element, Package, attribute, child, is_on, name_of, whole_number
 
 BULLET = "•"
 
 _LEVELS = 9
+_MIXED = "mixed"  # a ground that is not known to be one colour
 _RAISED_BY = 4  # half-points; less only lines a character up
 _HEADING = re.compile(r"title|subtitle|heading ?\d", re.IGNORECASE)
 
@@ -24,6 +26,10 @@ class Look(NamedTuple):
     position: int = 0
     font: str = ""  # only a font of symbols
     bold: bool = False
+    tiny: bool = False
+    colour: str = ""
+    shading: str = ""
+    highlight: str = ""
 
     def under(self, properties: Element) -> "Look":
         """This look, as a run's or a style's properties change it."""
@@ -38,6 +44,14 @@ class Look(NamedTuple):
                     look = look._replace(twice_struck=is_on(one))
                 case "b":
                     look = look._replace(bold=is_on(one))
+                case "sz":
+                    look = look._replace(tiny=0 < whole_number(attribute(one)) <= 2 * TINIEST)
+                case "color":
+                    look = look._replace(colour=attribute(one).replace("auto", ""))
+                case "shd":
+                    look = look._replace(shading=_fill(one))
+                case "highlight":
+                    look = look._replace(highlight=attribute(one).replace("none", ""))
                 case "vertAlign":
                     look = look._replace(script=attribute(one).replace("baseline", ""))
                 case "position":
@@ -46,11 +60,30 @@ class Look(NamedTuple):
                     look = look._replace(font=font if is_symbol_font(font) else "")
         return look
 
+    @property
+    def is_marked(self) -> bool:
+        """Whether it is highlighted. Google Docs and LibreOffice save that as shading."""
+        return self.highlight not in ("", "white") or (bool(self.shading) and is_highlight(self.shading))
+
+    def is_lost_on(self, ground: str) -> bool:
+        """Whether the letters cannot be made out. The automatic colour stands out from all but a highlight."""
+        if self.highlight:
+            return self.tiny or blends(self.colour or BLACK, {"white": WHITE, "black": BLACK}.get(self.highlight, ""))
+        return self.tiny or (bool(self.colour) and blends(self.colour, self.shading or ground))
+
     def script_of(self, text: str) -> str:
         """Whether the text is a superscript or a subscript. Some people raise a figure by hand."""
         if not self.script and abs(self.position) >= _RAISED_BY and text.isdecimal():
             return "superscript" if self.position > 0 else "subscript"
         return self.script
+
+
+def _fill(shading: Element) -> str:
+    """The colour of a shading. Empty for none."""
+    pattern = attribute(shading)
+    if pattern in ("", "clear"):
+        return attribute(shading, "fill").replace("auto", "")
+    return "" if pattern == "nil" else attribute(shading, "color") if pattern == "solid" else _MIXED
 
 
 class Styles:
@@ -62,6 +95,8 @@ class Styles:
         usual = (one for one in styles if attribute(one, "default") in ("1", "true", "on"))
         self._usual = next((attribute(one, "styleId") for one in usual if attribute(one, "type") == "paragraph"), "")
         self._looks: dict[tuple[str, str], Look] = {}
+        self._page = attribute(child(package.document, "background"), "color").replace("auto", "") or WHITE
+        self._parts = (package.document, *package.parts("header", "footer"))
 
     def of(self, properties: Element) -> str:
         """The id of the style of a paragraph with these properties."""
@@ -85,10 +120,37 @@ class Styles:
             self._looks[keys] = look
         return self._looks[keys].under(properties)
 
+    def ground(self, paragraph: Element) -> str:
+        """The colour behind a paragraph: its own shading, its cell's, its table's, or the page's."""
+        for one in (paragraph, *paragraph.iterancestors("{*}tc", "{*}tbl", "{*}txbxContent")):
+            name = name_of(one)
+            own = child(one, f"{name}Pr")
+            styles = list(self.chain(self.of(own) if name == "p" else attribute(child(own, "tblStyle"))))
+            shadings = (child(own, "shd"), *(child(style, "pPr", "shd") for style in styles))
+            if fill := _fill(next((shading for shading in shadings if shading is not None), None)):
+                return fill
+            if name == "txbxContent" or (name == "tbl" and any(map(_has_shading, styles))):
+                return _MIXED
+        return self._page
+
+    @cached_property
+    def has_backdrop(self) -> bool:
+        """Whether a picture or a shape lies behind the text somewhere, so that white words may show."""
+        return any(
+            attribute(one, "behindDoc") in ("1", "true") or "z-index:-" in attribute(one, "style")
+            for part in self._parts
+            for one in part.iter("{*}anchor", "{*}shape", "{*}rect", "{*}group")
+            if child(one, "textpath") is None
+        )
+
     def is_heading(self, key: str) -> bool:
         """Whether the style is a title or a heading."""
         names = (key, *(attribute(child(style, "name")) for style in self.chain(key)))
         return any(map(_HEADING.fullmatch, names))
+
+
+def _has_shading(style: Element) -> bool:
+    return any(_fill(one) not in ("", WHITE) for one in style.iter("{*}shd"))
 
 
 class _Level(NamedTuple):

@@ -138,6 +138,8 @@ class _Formatted(Piece):
     script: str = ""
     struck: bool = False
     hidden: bool = False
+    faint: bool = False  # it takes up room, but cannot be made out
+    marked: bool = False
 
 
 @dataclass(repr=False)
@@ -145,6 +147,7 @@ class _Context:
     """What holds for the paragraph that is being read."""
 
     style: str = ""
+    paragraph: Element = None
     look: Look = field(default_factory=Look)
     all_bold: bool = True
     fields: list[bool] = field(default_factory=list)  # for each open field, whether its code is still being given
@@ -162,6 +165,7 @@ class ReadersWalk(Walk):
         self.notes: dict[tuple[str, str], str] = {}  # by kind and id, the mark of each that is referred to
         self.unread: Counter[str] = Counter()
         self.answered = 0  # insertions of ours that the other side struck out
+        self.may_hide = False  # some words were read that show only if something lies behind them
         self._counted: Counter[str] = Counter()
         self._context = _Context()
 
@@ -210,16 +214,28 @@ class ReadersWalk(Walk):
         tracking = state.inserted, state.deleted, state.moved, self.open_comments
         # Comparison programs also strike out what they track as deleted.
         struck = (look.struck or look.twice_struck) and not state.deleted
-        pieces.append(_Formatted(text, *tracking, script, struck, look.hidden))
+        faint = bool(text.strip()) and self._is_faint(look)
+        pieces.append(_Formatted(text, *tracking, script, struck, look.hidden, faint, look.is_marked))
+
+    def _is_faint(self, look: Look) -> bool:
+        paragraph = self._context.paragraph
+        may_blend = paragraph is not None and look.colour
+        if not look.is_lost_on(self._styles.ground(paragraph) if may_blend else ""):
+            return False
+        if self._styles.has_backdrop and not look.is_lost_on(""):
+            self.may_hide = True
+            return False
+        return True
 
     def paragraph(self, element: Element, state: Piece) -> Paragraph:
         """Adds a paragraph, with its number."""
         properties = child(element, "pPr")
         if element.find("{*}ins/{*}del") is not None:
             self._settle_answered(element)
-        outer, self._context = self._context, _Context(self._styles.of(properties))
+        outer, self._context = self._context, _Context(self._styles.of(properties), element)
         paragraph = super().paragraph(element, state)
         context, self._context = self._context, outer
+        self._count_looks(paragraph.pieces)
         paragraph.pieces = self._written_out(paragraph.pieces)
         paragraph.heading, paragraph.bold = self._styles.is_heading(context.style), context.all_bold
         if not any(piece.text for piece in paragraph.pieces) and (
@@ -260,6 +276,13 @@ class ReadersWalk(Walk):
         paragraph.level = place[1] if place else 0
         paragraph.number_before = "" if paragraph.mark.inserted else self.before.next(former)
         paragraph.number_after = "" if paragraph.mark.deleted else self.after.next(place)
+
+    def _count_looks(self, pieces: list[Piece]) -> None:
+        """Counts the passages that are highlighted or faint, and leaves a gap for the faint ones."""
+        words = [one for one in pieces if isinstance(one, _Formatted) and one.text.strip() and not one.hidden]
+        nouns = ("hidden passage" if one.faint else "highlight" if one.marked else "" for one in words)
+        self.unread.update(noun for noun, _ in groupby(nouns) if noun)
+        pieces[:] = [replace(one, text=" ") if isinstance(one, _Formatted) and one.faint else one for one in pieces]
 
     def _written_out(self, pieces: list[Piece]) -> list[Piece]:
         def manner(piece: Piece) -> tuple[Piece, str, bool, bool] | None:

@@ -12,7 +12,8 @@ import pypdfium2
 import pytest
 from openpyxl.cell.rich_text import CellRichText, TextBlock
 from openpyxl.cell.text import InlineFont
-from openpyxl.styles import Font
+from openpyxl.styles import Font, PatternFill
+from openpyxl.worksheet.table import Table
 
 from heldout.errors import BadInput
 from intake import ReadOptions, archives, draft, read_cases
@@ -49,6 +50,36 @@ def test_a_table_drawn_by_column_is_read_by_row_and_columns_of_prose_are_not(see
     left = ["The boat is let for the", "season and is to be kept", "afloat at all times by"]
     right = ["the hirer, who also pays", "for any rope that is lost", "or cut while it is out."]
     assert seen("a.pdf", pdf("", drawn=column(20, *left) + column(300, *right)))[0].split("\n") == left + right
+
+
+def rows(*lines, places=(20, 120, 220)):
+    cells = ((x, row, cell) for row, line in enumerate(lines) for x, cell in zip(places, line.split("|"), strict=True))
+    return "".join(at(x, 150 - 14 * row, cell) for x, row, cell in cells if cell)
+
+
+def walls(*places):
+    return "".join(f"{x} 100 m {x} 165 l S " for x in places)
+
+
+LEDGER, SHIFTED = ("Item|Out|In", "Rope|40|", "Hire||90", "|40|90"), at(160, 136, "40") + at(260, 122, "90")
+
+
+@pytest.mark.parametrize(
+    ("drawn", "text", "kept"),
+    [
+        (rows(*LEDGER), "Item|Out|In/Rope|40/Hire||90/|40|90", 0),
+        (rows(*LEDGER, places=(20, 47, 66)) + walls(18, 45, 64, 90), "Item|Out|In/Rope|40/Hire||90/|40|90", 0),
+        (rows(LEDGER[0], "Rope||", "Hire||") + SHIFTED + walls(110, 210), "Item|Out|In/Rope|40/Hire||90", 0),
+        (rows(LEDGER[0], "Rope||", "Hire||") + SHIFTED, "Item|Out|In/Rope|40/Hire|90", 1),
+        (rows("Item|Out|In", "Rope and||", "tar||") + rows("||", "||90"), "Item|Out|In/Rope and||90/tar", 0),
+        (rows(*["Oar|1|"] * 7) + at(220, 150, "90"), "Oar|1|90" + "/Oar|1" * 6, 0),
+    ],
+    ids=["under headings", "close and ruled", "only ruled", "between headings", "wrapped", "lone figure"],
+)
+def test_an_empty_cell_keeps_its_place_or_the_page_is_kept(seen, drawn, text, kept):
+    found, attachments, warnings = seen("a.pdf", pdf("", drawn=drawn))
+    assert (found.replace("\t", "|").replace("\n", "/"), attachments) == (text, kept)
+    assert ["columns are unclear" in warning for warning in warnings] == [True] * kept
 
 
 def test_a_raised_figure_in_a_pdf_stays_raised(seen):
@@ -106,10 +137,11 @@ def test_what_is_drawn_on_a_pdfs_words_is_written_out(seen, drawn, text, kept):
     ("drawn", "counted"),
     [
         ("1 g " + at(20, 100, "SECRET words"), "1 hidden passage"),
+        (at(20, 100, "SECRET words", size=1), "1 hidden passage"),
         (at(20, 100, "SECRET words") + "18 96 90 14 re f", "1 blacked-out passage"),
         ("400 40 m 450 90 l 500 40 l 450 60 l f", "1 drawing"),
     ],
-    ids=["white", "blacked out", "logo"],
+    ids=["white", "tiny", "blacked out", "logo"],
 )
 def test_what_a_pdfs_text_leaves_out_is_counted(seen, drawn, counted):
     text, attachments, warnings = seen("a.pdf", pdf("", drawn=LETTER + drawn))
@@ -179,11 +211,53 @@ def test_a_line_from_right_to_left_is_read_by_where_its_letters_stand(seen, show
         ("<table><tr><td rowspan=2>Tar<td>1<td>2<tr><td>3<td>4<tr><td>Oar<td>5</table>", "Tar\t1\t2\n\t3\t4\nOar\t5"),
         ('<ol start="3" type="a"><li>Tar<li><p>Oar</p></ol>', "c. Tar\nd. Oar"),
         ("4 m<sup>2</sup> <s>daily</s> <input type=checkbox checked>", "4 m² [struck out: daily] ☒"),
+        ("<table><tr><td>Out<td>In<tr><td>&nbsp;<td>9</table>", "Out\tIn\n\t9"),
+        ("<ol style='list-style-type: lower-roman'><li>Tar</ol>", "i. Tar"),
+        ("<style>p.a, .b {text-decoration: line-through}</style><p class=a>ten</p>", "[struck out: ten]"),
+        ("<blockquote type=cite>How many?<br>When?</blockquote>Four", "> How many?\n> When?\nFour"),
+        ("<table bgcolor=#036><tr><td><font color=white>Oar</table>", "Oar"),
+        ("<style>thead th {background: navy}</style><table><thead><tr><th style='color:#fff'>Oar</table>", "Oar"),
+        ("<style>@media (max-width: 9px) {.a {display: none}}</style><p class=a>Oar", "Oar"),
+        ("<div style='font-size:0px'><p style='font-size:14px'>Oar</div>", "Oar"),
         ("<pre>a  b\nc</pre><p style='display: none'>unseen</p>", "a  b\nc"),
     ],
 )
 def test_a_page_is_read_as_it_is_shown(seen, html, text):
     assert seen("a.html", html)[0] == text
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<span style='color:white'>SECRET</span>",
+        "<font color=#FFFFFE>SECRET</font>",
+        "<span style='color: rgb(0, 0, 0); background-color: black'>SECRET</span>",
+        "<span style='font-size:1.0pt'>SECRET</span>",
+        "<div style='max-height:0; overflow:hidden'>SECRET</div>",
+        "<style><!-- .pre {display:none !important} --></style><span class='a pre'>SECRET</span>",
+    ],
+)
+def test_words_that_a_page_does_not_show_are_left_out_aloud(seen, html):
+    text, _, warnings = seen("a.html", f"<p>Pay <span style='background:yellow'>now</span>{html}")
+    assert (text, warnings) == (
+        "Pay now",
+        ["1 highlight in a.html was not read.", "1 hidden passage in a.html was not read."],
+    )
+
+
+def test_cells_that_show_nothing_are_left_out_aloud():
+    def adjust(sheet):
+        for address in ("A1", "B2", "A3"):
+            sheet[address].font = Font(color="FFFFFF")
+        sheet["A3"].fill = PatternFill("solid", fgColor="003366")
+        sheet.add_table(Table(displayName="Stock", ref="A1:A2"))
+        sheet["B3"].number_format, sheet["C3"].font = ";;;", Font(size=1)
+
+    data = workbook([["Item"], ["Tar", "SECRET"], ["Oar", "SECRET", "SECRET"]], adjust)
+    assert workbook_text("a.xlsx", data) == (
+        "Sheet: Sheet\nItem\nTar\nOar",
+        ["3 hidden cells in a.xlsx were not read."],
+    )
 
 
 def test_a_mails_parts_are_read_in_order_and_the_rest_is_named(seen):

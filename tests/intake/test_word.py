@@ -300,3 +300,38 @@ def test_a_drawn_shape_is_counted_unless_it_is_ruling_or_holds_words(seen):
         "Plan\nQuay",
         ["1 drawing in a.docx was not read."],
     )
+
+
+WHITE, NAVY = '<w:color w:val="FFFFFF" w:themeColor="background1"/>', '<w:shd w:val="clear" w:fill="003366"/>'
+
+
+@pytest.mark.parametrize("look", [WHITE, '<w:sz w:val="2"/>', '<w:highlight w:val="black"/>'])
+def test_words_that_cannot_be_made_out_are_left_out_aloud(seen, look):
+    body = paragraph("Pay", run(" ", look), "ten", run("SEC", look), run("RET", look), "pounds")
+    text, warnings = seen(body)
+    assert (text.split(), warnings) == (["Pay", "ten", "pounds"], ["1 hidden passage in a.docx was not read."])
+
+
+@pytest.mark.parametrize(
+    "around",
+    [
+        f"<w:p><w:pPr>{NAVY}</w:pPr>{{}}</w:p>",
+        f"<w:tbl><w:tr><w:tc><w:tcPr>{NAVY}</w:tcPr><w:p>{{}}</w:p></w:tc></w:tr></w:tbl>",
+        '<w:tbl><w:tblPr><w:tblStyle w:val="Grid"/></w:tblPr><w:tr><w:tc><w:p>{}</w:p></w:tc></w:tr></w:tbl>',
+        "<w:p><w:r><w:txbxContent><w:p>{}</w:p></w:txbxContent></w:r></w:p>",
+        '<w:p><w:r><w:anchor behindDoc="1"/></w:r>{}</w:p>',
+    ],
+    ids=["paragraph", "cell", "table style", "text box", "picture behind"],
+)
+def test_white_words_on_another_ground_are_read(seen, around):
+    styles = f'<w:style w:styleId="Grid"><w:tblStylePr><w:tcPr>{NAVY}</w:tcPr></w:tblStylePr></w:style>'
+    text, warnings = seen(around.format(run("Cost", WHITE)), styles=styles)
+    assert (text, len(warnings)) == ("Cost", "anchor" in around)
+
+
+def test_highlights_are_counted(seen):
+    marked, shaded = '<w:highlight w:val="yellow"/>', '<w:shd w:val="clear" w:fill="{}"/>'.format
+    body = paragraph(
+        run("Pay ", marked), run("ten", marked), run(" or ", shaded("FFFFFF")), run("six", shaded("FFFF00"))
+    )
+    assert seen(body) == ("Pay ten or six", ["2 highlights in a.docx were not read."])
