@@ -182,7 +182,7 @@ def _score(text: str, run: list[_Word], language: str) -> float:
     first, before = words[0], (text, max(0, run[0].start - 50), run[0].start)
     has_initial = any(len(word.spelling) == 1 and text[word.end : word.end + 1] == "." for word in run)
     is_full_name = len(words) > 1 and first.is_given
-    are_common = all(word.is_common and not word.is_given for word in words)
+    are_common = all(word.is_common and not (word.is_given and language == "de") for word in words)
     chance = max(word.person for word in words)
     score = 0.9 * chance - 0.1 * min(word.other for word in words)
     score += 0.25 * is_full_name + 0.1 * has_initial + 0.1 * all(word.is_known for word in words)
