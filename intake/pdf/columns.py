@@ -80,8 +80,8 @@ def _blocks(lines: Sequence[Line], uprights: Sequence[Box]) -> Iterator[list[_Ro
         if not is_near or (not others and first.words > _LONGEST_LABEL and len(_under(first, above)) > 1):
             yield block
             block, above = [], []
-        # After a cell that wraps, the rest of its row is drawn further up.
-        earlier = range(len(block))[-5:] if line.baseline > last.baseline + 1 and (above or others) else ()
+        # After a cell that wraps, the rest of its row is drawn further up. PDFium also breaks rows of short cells.
+        earlier = range(len(block))[-5 if line.baseline > last.baseline + 1 and (above or others) else -1 :]
         if (start := next((index for index in earlier if block[index].line.is_beside(line)), None)) is None:
             block.append(row)
         else:
