@@ -11,7 +11,7 @@ from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
 from anonymise.dictionaries import is_common_word, lemma
 from anonymise.folding import key, script_of
-from anonymise.word_lists import any_of, country_words, everyday_words, is_given_name, is_known_name, listed
+from anonymise.word_lists import country_words, everyday_words, is_known_name, listed
 
 ENGLISH = "en"
 EUROPEAN = ("de", "fr", "es", "nl")
@@ -25,8 +25,8 @@ _LINE = regex.compile(r"[^\n]{1,1000}(?:\n+|\s|\Z)|[^\n]{1,1000}|\n+")
 _LATIN_WORD = regex.compile(
     r"(?<![\w@/\\=]|\w\.)\p{Latin}[\p{Ll}&&\p{Latin}]+(?![\w@/\\=(]|\.\w|:/)|\b\p{Lu}{4,}\b(?<=\p{Latin})", regex.V1
 )
-# The "van de" of Maaike van de Velde does not make her English letter Dutch.
-_WITH_PARTICLES = regex.compile(rf"\b(?P<given>\p{{Lu}}\p{{Ll}}{{1,20}})(?: {any_of('particles')}){{1,2}}(?= \p{{Lu}})")
+# Maaike van de Velde and Vila de Gràcia do not make an English letter Dutch or Spanish.
+_PARTICLES = regex.compile(r" (?<=\b\p{Lu}\p{Ll}{1,20} )(?:v[ao]n(?: de[rn]?)?|de(?:l| la)?)(?= \p{Lu})")
 _OTHER_WORD = regex.compile(r"(?:[^\P{L}\p{Latin}\p{Common}]\p{M}*){2,}")
 _SAMPLE = 2000  # characters; more adds nothing to the identifier's certainty
 _LEAST_WORDS = 3
@@ -98,20 +98,17 @@ def _is_english(word: str) -> bool:
     return any(key(word) in words for words in lists) or is_common_word(word, ENGLISH)
 
 
-def _without_particles(name: regex.Match[str]) -> str:
-    return str(name["given"] if is_given_name(name["given"]) or " van " in name[0] else name[0])
-
-
 @lru_cache(maxsize=4096)
 def _latin_language(text: str, default: str = ENGLISH) -> str | None:
     """The language of a text's Latin words, if they show it.
 
     The identifier alone takes lists of names, addresses and code for any language, so dictionaries must bear it out.
     """
-    text = _WITH_PARTICLES.sub(_without_particles, text)
+    text = _PARTICLES.sub("", text) if default == ENGLISH else text
     found = [word for word in _LATIN_WORD.finditer(text) if word[0].islower() or not is_known_name(word[0])]
     words = [word[0] for word in found]
-    grammar = {it: sum(word.lower() in listed(f"{it} grammar") for word in words) for it in (ENGLISH, *EUROPEAN)}
+    lower = [word.lower() for word in words]
+    grammar = {it: sum(map(listed(f"{it} grammar").__contains__, lower)) for it in (ENGLISH, *EUROPEAN)}
     strange = {word for word in words if not _is_english(word) and not is_known_name(word)}
     if grammar[ENGLISH] > max(grammar[it] for it in EUROPEAN) and grammar[ENGLISH] >= len(words) / 8:
         return ENGLISH if grammar[ENGLISH] > 1 else None
@@ -131,10 +128,12 @@ def _latin_language(text: str, default: str = ENGLISH) -> str | None:
         and len(telling) >= max(_LEAST_WORDS, len(set(words)) / 4)
         and chances[best] > max(0.3, 8 * max(map(chances.__getitem__, MEASURED)))
     )
-    is_in_the_running = chances[nearest] > chances[ENGLISH] and (
-        grammar[nearest] or nearest == default or chances[nearest] > chances[best] / 8
+    is_in_the_running = (
+        chances[nearest] > chances[ENGLISH]
+        and (grammar[nearest] or nearest == default or chances[nearest] > chances[best] / 8)
+        and (len(words) > 1 or ":" in text)
     )
-    if not (is_unmeasured or is_in_the_running):  # a dictionary takes half a second to open
+    if not (is_unmeasured or is_in_the_running):  # a dictionary takes up to half a second to open
         return None
     known = {word for word in strange if lemma(word, nearest) or is_common_word(word, nearest)}
     if is_unmeasured and len(telling - known) >= 2:

@@ -81,7 +81,7 @@ class Encoder:
     @cached_property
     def _scripts(self) -> set[str]:
         pieces = (piece.lstrip("#▁Ġ") for piece in self._tokenizer.get_vocab())
-        scripts = Counter(script_of(piece) for piece in pieces if piece.isalpha())
+        scripts = Counter("Latin" if piece.isascii() else script_of(piece) for piece in pieces if piece.isalpha())
         return {script for script, size in scripts.items() if size >= _PIECES_IN_A_KNOWN_SCRIPT}
 
     def logits(self, windows: Sequence[Sequence[int]]) -> NDArray[np.float32]:

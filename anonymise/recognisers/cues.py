@@ -53,13 +53,13 @@ _AFTER_CLOSING = regex.compile(
     rf"(?im)(?:\b{_CLOSING}(?: again| a lot| so much)?(?:[,.!]* *\n\s*|, )[-~ ]*|^(?:-- ?\n|[-~]))"
     r"(?=(?:[\p{L}'.-]++ ?){1,4}$)"
 )
-# Initials that sign a message: alone on a line, after its last sentence or its closing.
+# Initials that sign a message: after its closing, or on a line of their own after its last sentence.
 _SIGNED = regex.compile(
-    rf"(?m)^[-~ ]*(?<=(?:\p{{Ll}}[.?!]|\b(?i:{_CLOSING}),?) *\n\s*[-~ ]*)(?P<initials>[A-Za-z]{{2,3}}) *$"
+    rf"(?m)(?:\b(?P<closing>(?i:{_CLOSING}))(?:[,.!]* *\n\s*|, )|\p{{Ll}}[.?!] *\n\s*)[-~ ]*"
+    r"(?P<initials>[A-Za-z]{2,3}) *$(?!\n\w{1,3}$)"
 )
-_CLOSED = regex.compile(rf"(?r)\b(?i:{_CLOSING})[,.!]*\s+")
 _PERSONAL = regex.compile(r"\b(?:I|[Ww]e|[Pp]lease|me|[Aa]ttached)\b")
-_LAST_LINES = regex.compile(r"\s*\Z|\s*(?P<given>\p{Lu})\p{Ll}+ (?:\p{Lu}\.? )?(?P<family>\p{Lu})\p{Ll}")
+_FULL_NAME = regex.compile(r"\s*(?P<given>\p{Lu})\p{Ll}+ (?:\p{Lu}\.? )?(?P<family>\p{Lu})\p{Ll}")
 _AFTER_HEADER = regex.compile(
     r"(?im)(?:^[> ]*(?:from|to|cc|bcc|reply-to|sender|von|an|de|à|para|van|aan|от|кому): *\"?"
     r"|\G(?!\A)[^\n;,]{1,120}[;,] *\"?|(?<=^\")(?=[\p{L}-]+, [\p{L} .]+\"(?: ?<|$))"
@@ -144,20 +144,14 @@ class Cues:
     def _initials(self, text: str) -> Iterator[Span]:
         """Each letter is a span of its own, so that it gets the initial of its owner's surrogate."""
         for signed in _SIGNED.finditer(text):
-            letters, after = signed["initials"], _LAST_LINES.match(text, signed.end())
-            if not after or is_never_a_name(letters) or is_given_name(letters):
-                continue
-            is_spelt_out = after["given"] and letters[:: len(letters) - 1].upper() == after["given"] + after["family"]
-            is_closed = _CLOSED.match(text, 0, signed.start())
-            is_no_word = key(letters) not in listed("short words") and key(letters) not in everyday_words()
-            if is_spelt_out or (not after["given"] and is_no_word and (is_closed or self._is_a_message(text, signed))):
+            letters, name = signed["initials"], _FULL_NAME.match(text, signed.end())
+            is_spelt_out = name and (letters[0] + letters[-1]).upper() == name["given"] + name["family"]
+            is_a_word = is_never_a_name(letters) or letters.lower() in everyday_words()
+            is_a_word |= key(letters) in listed("short words")
+            # A quiz also ends in two letters on a line, such as a state's or an element's.
+            is_a_message = len(letters) == 2 and _PERSONAL.search(text, max(0, signed.start() - 300), signed.start())
+            if not is_given_name(letters) and (is_spelt_out or (not is_a_word and (signed["closing"] or is_a_message))):
                 yield from (Span(at, at + 1, Kind.PERSON, 0.8) for at in range(*signed.span("initials")))
-
-    def _is_a_message(self, text: str, signed: regex.Match[str]) -> bool:
-        """A quiz also ends in two letters on a line, such as a state's or an element's."""
-        return len(signed["initials"]) == 2 and bool(
-            _PERSONAL.search(text, max(0, signed.start() - 300), signed.start())
-        )
 
     def _after_a_comma(self, text: str, parts: list[regex.Match[str]]) -> list[regex.Match[str]]:
         """The rest of "Name: KARIMI, Sara"."""

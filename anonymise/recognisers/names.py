@@ -41,6 +41,7 @@ _ADDRESSED = regex.compile(r",? (?:I|we|please)\b")
 _CAPITAL_AHEAD = regex.compile(r"(?: of| &)? \p{Lu}\p{L}")
 _CAPITALISED_LINE = regex.compile(r"(?m)^(?:(?P<word>\p{Lu}\p{Ll}{2,20}(?:-\p{Lu}\p{Ll}{2,20})?)(?: +|$)){3,9}$")
 _DOMAIN = regex.compile(r"(?<=\w\.)(?:com|org|net|edu|gov)\b")
+_SIGNATURE = regex.compile(r"(?m)(?<=\p{Ll}[.?!] *\n\s*)\p{L}+$")
 _CONTRACT = regex.compile(r"\b(?:shall|here(?:by|in|of|to|under)|there(?:of|to|under)|pursuant|Agreement|Party)\b")
 _WORTH_A_LOOK = 0.15
 _BY_WORD_LIST = 0.6
@@ -223,7 +224,9 @@ class Names:
         if word.organisation + word.place > REPLACE_FROM or _DETERMINER.match(text, max(0, word.start - 8), word.start):
             return False
         is_addressed = _ADDRESSED.match(text, word.end) and key(spelling) not in everyday_words()
-        return bool(is_addressed or (word.person > _WORTH_A_LOOK and not _CAPITAL_AHEAD.match(text, word.end)))
+        if is_addressed or _SIGNATURE.match(text, word.start):
+            return True
+        return word.person > _WORTH_A_LOOK and not _CAPITAL_AHEAD.match(text, word.end)
 
     def _is_word_before_a_name(self, first: str, second: str) -> bool:
         """As in "Ring Sara Karimi"."""

@@ -5,6 +5,7 @@ from heldout.case import Case, Message
 from tests.support.anonymising import outcomes, replaced
 
 FOUND = {
+    "Send it today. Thanks, RK\n\n> Is it ready?": ["R", "K"],
     "Do you have the figures?\nTl\nTove Lindqvist": ["T", "l", "Tove Lindqvist"],
     "I need the rota by Friday.\nRK": ["R", "K"],
     "i spoke with mark about it, and steph agrees": ["mark", "steph"],
@@ -95,6 +96,7 @@ def test_identifiers_are_replaced_and_nothing_else_is(text):
         "Adresse: siehe Anlage 2 des Vertrags. Wir liefern in Woche 12, 30000 Schrauben nach Artikel 7, 10000 Euro.",
         "Any failure by Servicer shall be notified to Arranger.",
         "7.2 Usury. Quorvia shall comply with the Hart-Scott-Rodino Antitrust Improvements Act. See academia.edu now.",
+        "We ship to these states.\nCA\nWA",
         "Which element is iron?\nFe",
         "Please pay the bill. I will mark it as paid.\nFYI",
         "Employee count 4417\n2000 were paid",
