@@ -138,7 +138,9 @@ class _Reader:
         def merged_in(part: str, data: bytes) -> str:
             self.allowance.size -= len(data)
             if data.startswith(b"{\\rtf"):
-                return mail.rich_text(data)
+                text = mail.rich_text(data, unread := Counter[str]())
+                notes.extend(not_read(package.name, unread))
+                return text
             # Programs name such parts anything, and write their text in Unicode whatever --encoding says.
             kinds = {b"PK": ".docx", b"MIME-": ".mht", b"<": ".html"}
             suffix = next((kinds[start] for start in kinds if data.lstrip(b"\xef\xbb\xbf \r\n").startswith(start)), "")

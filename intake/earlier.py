@@ -32,7 +32,8 @@ def word_file(package: Package, *, with_margins: bool) -> WordFile:
     walk = Walk(lambda author: True)
     comments = {attribute(one, "id"): comment_text(walk, one) for part in package.parts("comments") for one in part}
     margins = [walk.read(part) for part in package.parts(*MARGINS)] if with_margins else []
-    return WordFile(walk.read(package.document), margins, {key: text for key, text in comments.items() if text}, set())
+    written = {key: text for key, text in comments.items() if text}
+    return WordFile(walk.read(package.document), margins, written, set(), in_rows=False)
 
 
 def keep_one_draft(file: Path, redline: WordFile, texts: dict[Path, str]) -> None:

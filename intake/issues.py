@@ -1,12 +1,13 @@
 """The items in a list of issues that went out, without the title, headings and prose round them."""
 
 import re
-from itertools import groupby
+from itertools import groupby, pairwise
 from pathlib import Path
 
 from intake import draft as cells
 from intake.column_names import same_name, words_of
 from intake.documents import open_word
+from intake.notation import standing
 from intake.options import ReadOptions
 from intake.tables import TABLE_SUFFIXES, read_any_table
 from intake.tables.table import as_text
@@ -33,21 +34,22 @@ def issues_in(file: Path, text: str, options: ReadOptions) -> list[str]:
         return [issue for row in table.rows if (issue := " — ".join(filter(None, map(row.text, columns))))]
     if suffix in WORD_SUFFIXES and not options.as_earlier:
         return _in_word(open_word(file, options.encoding, lambda author: False).body)
-    return _in_lines(text.splitlines(), untitled=options.as_earlier)
+    return _in_lines(text.splitlines(), untitled=options.as_earlier, as_earlier=options.as_earlier)
 
 
-def _in_lines(lines: list[str], *, untitled: bool = False) -> list[str]:
+def _in_lines(lines: list[str], *, untitled: bool = False, as_earlier: bool = False) -> list[str]:
     lines = [line for line in lines if not line.startswith("#")]
     if any(map(_BULLET.match, lines)):
         # An item runs to the next bullet or blank line. Prose round the list is no issue.
         items = re.split(rf"(?m)^{_BULLET.pattern}", "\n".join(lines))[1:]
         return [" ".join(re.split(r"\n\s*\n", item)[0].split()) for item in items if item.strip()]
     lines = lines if untitled else _below_title(lines)
+    lines = lines if as_earlier else [line for line in lines if not line.rstrip().endswith(":")]  # those lead in
     return [line.strip() for line in lines if not set(words_of(line)) <= {*ISSUE_WORDS, "list", "of", "key"}]
 
 
 def _below_title(lines: list[str]) -> list[str]:
-    """A title is short, is no sentence, and names the list, is underlined or stands apart from it."""
+    """A title is short, is no sentence, and names the list, is underlined, stands apart or tops sentences."""
     blocks = [list(block) for filled, block in groupby(lines, lambda line: bool(words_of(line))) if filled]
     if not blocks or not _could_be_title(blocks[0][0]):
         return lines
@@ -56,7 +58,9 @@ def _below_title(lines: list[str]) -> list[str]:
     stands_apart = bool(rest) and len(first) <= 3 and all(map(_could_be_title, first))
     if stands_apart and (named or (len(blocks) == 2 and len(rest) > len(first))):
         return rest
-    return [*first[1:], *rest] if named and (first[1:] or rest) else lines
+    below = [*first[1:], *rest]
+    tops_sentences = len(below) > 1 and all(line.rstrip().endswith((".", "?", ":")) for line in below)
+    return below if below and (named or tops_sentences) else lines
 
 
 def _could_be_title(line: str) -> bool:
@@ -64,7 +68,7 @@ def _could_be_title(line: str) -> bool:
 
 
 def _text(paragraph: Paragraph) -> str:
-    return " ".join(after(paragraph.pieces).split())
+    return " ".join(standing(after(paragraph.pieces)).split())
 
 
 def _in_word(body: list[Paragraph]) -> list[str]:
@@ -82,17 +86,25 @@ def _in_word(body: list[Paragraph]) -> list[str]:
         return list(map(_text, numbered))
     if any(_BULLET.match(_text(one)) for one in written):
         return _in_lines([line for one in written for line in (_text(one), "")])
+    is_tabled = 2 * sum(len(_text(one)) for one in written if one.in_table) > sum(map(len, map(_text, written)))
+    if is_tabled and any(one.ends_cell for one in body) and (rows := _in_table(body, named_only=False)):
+        return rows
+    # A heading with one paragraph under it is that paragraph's first words.
+    rows = [f"{_text(one)}: {_text(text)}" for one, text in pairwise(written) if one.heading and not text.heading]
+    if len(rows) > 1 and len(rows) == sum(not one.heading for one in written):
+        return rows
     plain = [one for one in written if not one.heading and not (one.bold and _could_be_title(_text(one)))]
     return _in_lines([_text(one) for one in plain or written], untitled=0 < len(plain) < len(written))
 
 
-def _in_table(body: list[Paragraph]) -> list[str]:
-    """The column of issues in each table that has one."""
+def _in_table(body: list[Paragraph], *, named_only: bool = True) -> list[str]:
+    """The column of issues in each table that has one. Where none is named so, it is the fullest."""
     issues = []
     for _, table in (group for group in groupby(body, lambda one: one.in_table) if group[0]):
         text = "".join(_text(one) + ("\t" if one.ends_cell else "\n" if one.ends_row else " ") for one in table)
         header, *rows = (row.split("\t") for row in text.split("\n"))
-        named = (index for index, name in enumerate(header) if {*_COLUMNS, *ISSUE_WORDS} & set(words_of(name)))
+        wanted = {*_COLUMNS, *ISSUE_WORDS}
+        named = (index for index, name in enumerate(header) if not named_only or wanted & set(words_of(name)))
         columns = [[row[index].strip() for row in rows if len(row) > index and row[index].strip()] for index in named]
         issues += max(columns, key=lambda column: sum(map(len, column)), default=[])  # not "Issue no."
     return issues

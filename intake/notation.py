@@ -42,7 +42,9 @@ _RUNS_OF_SIGNS = {
     "wingdings 2": {0x20: " ", 0x2A: "☐", 0x4F: "✗✓☒☑☒☒⊗⊗", 0x97: "●●○○", 0xA2: "■☐"},
     "webdings": {0x20: " ", 0x61: "✓", 0x63: "☐", 0x72: "✗"},
     "wingdings 3": {0x20: " ", 0x70: "▲▼△▽◀▶◁▷"},
-    "mt extra": {0x20: " "},
+    "marlett": {0x20: " ", 0x61: "✓✓", 0x72: "✗"},
+    **{font: {0x20: " ", 0x33: "✓✔✕✖✗✘", 0x6C: "●❍■☐☐☐☐"} for font in ("zapfdingbats", "monotype sorts")},
+    **{font: {0x20: " "} for font in ("mt extra", "wp typographicsymbols", "wp matha", "bookshelf symbol 7")},
 }
 _SYMBOL_FONTS = {"symbol": _SYMBOL} | {
     font: {code: sign for first, signs in runs.items() for code, sign in enumerate(signs, first)}

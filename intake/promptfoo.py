@@ -45,6 +45,7 @@ _OTHERS = (
 _KINDS = "|".join((*_CODE, *_RUBRICS, *_SCHEMAS, *_COMPARISONS, _OTHERS))
 _CELL = re.compile(rf"((?:not-)?(?:{_KINDS}))(?:\([\d.]+\))?(?::(.*))?", re.DOTALL)
 _SCRIPT = re.compile(r"(?:file://.*\.(?:[cm]?[jt]s|py|rb)(?::[\w.]+)?|package:\S+)")
+_TEMPLATE = re.compile(r"\{\{ *\w+ *[.|\[]|\{%-? *(?:if|for|set) ")  # more than a variable's name
 _LISTED = re.compile(r'\s*(?:"((?:[^"\\]|\\.|"")*+)"\s*(?:,|$)|([^,]*),?)', re.DOTALL)
 _ENTRY_KEYS = {
     "vars": Use(Role.VARIABLES),
@@ -222,6 +223,9 @@ def _add_comparison(draft: Draft, kind: str, assertion: dict[str, JsonValue], *,
     texts = [_filled_in(draft, as_text(member)) for member in _as_list(value)]
     if not texts or not all(texts):
         raise Unusable(f"its {kind} check has no value. Give it one.")
+    if not draft.as_earlier and any(map(_TEMPLATE.search, map(as_text, _as_list(value)))):
+        draft.left_out.append("template")
+        return
     if kind in _RUBRICS:
         weight = parse_weight(as_text(assertion.get("weight", 1)))
         lead = "This is not true of the answer: " if negate else ""

@@ -62,7 +62,7 @@ class _Text:
     def __init__(self, styles: StyleSheet, unread: Counter[str]) -> None:
         self._styles, self._unread = styles, unread
         self._counts: dict[Any, int] = {}  # by list
-        self._grids: set[Any] = set()  # tables with a row of several cells, where a lone cell must keep its place
+        self._grids: dict[Any, bool] = {}  # by table, whether some row fills several cells
         self._spans: dict[Any, dict[int, int]] = {}  # by table and column, the rows that a cell above still covers
 
     def of(self, element: Any, outer: Look) -> str:
@@ -79,7 +79,9 @@ class _Text:
         if tag in ("input", "select"):
             return f" {_answer(element)} "
         look = outer.under(style | {"white-space": "pre"} if tag in ("pre", "textarea") else style)
-        if tag == "tr":
+        display = style.get("display", "")
+        is_row = display in ("flex", "table-row") and "column" not in style.get("flex-direction", "")
+        if tag == "tr" or (is_row and _has_only_cells(element)):
             return _formatted(self._row(element, look), tag, style)
         parts = [self._words(element.text, look)]
         for one in element:
@@ -91,7 +93,9 @@ class _Text:
             text = f"{self._marker(element, style)} {text.lstrip()}"
         if tag == "blockquote" and (element.get("type") == "cite" or "gmail_quote" in element.get("class", "")):
             text = "\n".join(f"> {line}" for line in _lines(text))  # or answers between its lines would be lost in it
-        return f"\n{text}\n" if tag in _BLOCKS or style.get("display") == "block" else text
+        if tag in _BLOCKS or display in ("block", "flex", "grid"):
+            return f"\n{text}\n"
+        return f" {text} " if display in ("inline-block", "table-cell") else text
 
     def _words(self, text: str | None, look: Look) -> str:
         if text and text.strip() and look.is_faint:
@@ -111,10 +115,12 @@ class _Text:
                 cells += [_lines(self.of(cell, look)), *[[]] * min(whole_number(cell.get("colspan", ""), 1) - 1, 50)]
                 below.update(dict.fromkeys(range(start, len(cells)), rows - 1) if rows > 1 else {})
         # Mail is often laid out by tables, whose cells hold whole paragraphs or further tables.
-        is_layout = sum(map(bool, cells)) < 2 and group not in self._grids
-        if is_layout or row.find(".//table") is not None:
+        if (table := next(row.iterancestors("table"), row)) not in self._grids:
+            filled = (sum(bool(one.text_content().strip()) for one in its.xpath("*")) for its in table.xpath("tr|*/tr"))
+            self._grids[table] = any(number > 1 for number in filled)
+        is_lone = sum(map(bool, cells)) < 2 and (not self._grids[table] or max(map(len, cells), default=0) > 1)
+        if is_lone or row.find(".//table") is not None:
             return "\n" + "\n".join(line for lines in cells for line in lines) + "\n"
-        self._grids.add(group)
         return "\n" + "\t".join(map(" ".join, cells)).rstrip("\t") + "\n"
 
     def _marker(self, item: Any, style: dict[str, str]) -> str:
@@ -126,6 +132,11 @@ class _Text:
         if kind.startswith('"'):  # Outlook on the web spells out each marker
             return kind.strip('" ')
         return f"{numeral(self._counts[owner], _LIST_KINDS.get(kind, 'decimal'))}."
+
+
+def _has_only_cells(element: Any) -> bool:
+    """Whether it holds a few words in each of its children, and none between them."""
+    return not "".join(element.xpath("text()")).strip() and not element.xpath("*/*[self::p or self::div or self::ul]")
 
 
 def _formatted(text: str, tag: str, style: dict[str, str]) -> str:

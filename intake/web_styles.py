@@ -7,8 +7,8 @@ from PIL import ImageColor
 
 from intake import notation
 
-_MOST_RULES = 20  # for one selector
-_UNSURE = "color:?;background:?;font-size:?"
+_MOST_RULES, _LONGEST_RULE = 20, 2_000  # for one selector; characters
+_UNSURE = "color:?;background:?;font-size:?;display:?"
 _SELECTOR = re.compile(r"\w*(?:[.#][\w-]+)?")
 _ATTRIBUTES = {
     "color": "color",
@@ -41,7 +41,7 @@ class StyleSheet:
             selector = next(reversed(re.findall(r"[.#]?[\w-]+|\*", re.sub(r"\[[^\[\]]*\]|:+[\w-]+", "", selector))), "")
             declarations = ";".join(one for one in _UNSURE.split(";") if one[:-2] in declarations)
         if len(rules := self._rules.setdefault(selector, [])) < _MOST_RULES:
-            rules.append(declarations)
+            rules.append(declarations[:_LONGEST_RULE])
 
     def of(self, element: Any) -> dict[str, str]:
         """The properties that are set on an element, in small letters."""
@@ -61,7 +61,7 @@ class StyleSheet:
 class Look(NamedTuple):
     """What an element passes on to those inside it. A colour that is not known is empty."""
 
-    colour: str = notation.BLACK
+    colour: str = ""  # Outlook's automatic colour stands out from any ground
     ground: str = notation.WHITE
     tiny: bool = False
     preformatted: bool = False
@@ -96,7 +96,7 @@ def is_hidden(style: dict[str, str]) -> bool:
 
 def _colour(value: str) -> str:
     try:
-        levels = ImageColor.getrgb(value.replace("windowtext", "black"))
+        levels = ImageColor.getrgb(value)
     except ValueError:
         return ""
     return bytes(min(level, 255) for level in levels).hex() if len(levels) == 3 else ""

@@ -58,10 +58,10 @@ def _shown(part: MIMEPart) -> Iterator[MIMEPart]:
     inner = cast(list[MIMEPart], list(part.iter_parts()))
     if part.get_content_subtype() == "alternative":
         versions = [one for one in inner if one.is_multipart() or (_is_text(one) and one.get_payload())]
-        inner = [
-            *versions[-1:],
-            *(one for one in inner if one.get_filename() or one.get_content_subtype() == "calendar"),
-        ]
+        names = {one.get_filename() for version in versions[-1:] for one in version.walk()} | {None}
+        others = (one for version in inner if version not in versions[-1:] for one in _shown(version))
+        files = (one for one in others if one.get_filename() not in names or one.get_content_subtype() == "calendar")
+        inner = [*versions[-1:], *files]
     for one in inner:
         yield from _shown(one)
 
@@ -80,7 +80,12 @@ def _is_drawn_in(part: MIMEPart, pages: list[str]) -> bool:
 
 
 def _body(name: str, part: MIMEPart, encoding: str) -> str:
-    return decode(name, cast(bytes, part.get_payload(decode=True)), encoding, _charset(part))
+    text = decode(name, cast(bytes, part.get_payload(decode=True)), encoding, _charset(part))
+    if str(part.get_param("format")).lower() != "flowed":
+        return text
+    # RFC 3676: a line that ends in a space goes on, and with DelSp that space was added, perhaps within a word.
+    space = "" if str(part.get_param("delsp")).lower() == "yes" else " "
+    return re.sub(r"(?<!\n--) \r?\n(?![>\r\n]|-- ) ?", space, text)
 
 
 def _charset(part: MIMEPart) -> str:

@@ -13,6 +13,7 @@ from typing import Any
 from heldout.errors import BadInput
 from intake.files import damaged, decode_declared
 from intake.mail.mime import HEADERS, Enclosure, Part, read_mime
+from intake.mail.rich_text import has_looks, page_in, rich_text
 from intake.notation import UNKNOWN_SYMBOL
 from intake.web_pages import page_text
 
@@ -42,7 +43,6 @@ _CHARSETS = {
     54936: "gb18030",
     65001: "utf-8",
 }
-_RTF_TOKEN = re.compile(r"\{\\\*\\htmltag\d* ?|\\([a-z]+)(-?\d*) ?|\\.|[{}]|[^\\{}]+", re.DOTALL)
 
 
 def read_outlook(name: str, data: bytes, encoding: str, unread: Counter[str]) -> list[Part]:
@@ -112,7 +112,8 @@ def _parts(name: str, message: _Item, encoding: str, unread: Counter[str]) -> li
 
     rtf = _rtf(message)
     page = _page(message, rtf)
-    body = page_text(name, page, unread) or message.text(_BODY) or rich_text(rtf)
+    plain = "" if not page and has_looks(rtf) else message.text(_BODY)
+    body = page_text(name, page, unread) or plain or rich_text(rtf, unread)
     unread["symbol"] += (headers + body).count(UNKNOWN_SYMBOL)
     parts: list[Part] = [headers, body]
     for attached in attachments:
@@ -154,30 +155,4 @@ def _page(message: _Item, rtf: bytes) -> str:
     """The body as HTML, if it was written so. The plain copy has lost its tables, and which words were struck out."""
     if data := message.data(_HTML):
         return (decode_declared(data, message.charset_in(_INTERNET_CODE_PAGE) or message.charset) or "").rstrip("\0")
-    return message.text(_HTML) or (_page_in(rtf) if rb"\fromhtml" in rtf[:200] else "")
-
-
-def _page_in(rtf: bytes) -> str:
-    """The HTML that Outlook keeps inside RTF (MS-OXRTFEX): its tags, and the text that is not marked as RTF's own."""
-    kept, only_rtf = [], [False]
-    for token in _RTF_TOKEN.finditer(rtf.decode("latin-1")):
-        if token[1] == "htmlrtf":
-            only_rtf[-1] = token[2] != "0"
-        elif token[0][0] == "{":
-            only_rtf.append(only_rtf[-1] and token[0] == "{")
-            kept.append("{")
-        elif token[0] == "}":
-            only_rtf = only_rtf[:-1] or [False]
-            kept.append("}")
-        elif token[1] == "f" or not only_rtf[-1]:  # a font says how its bytes are decoded
-            kept.append(f"{token[0].rstrip(' ')} " if token[1] else token[0])
-    return rich_text("".join(kept).encode("latin-1"))
-
-
-def rich_text(data: bytes) -> str:
-    """The words of RTF, which is ASCII with escapes for everything else."""
-    from striprtf.striprtf import rtf_to_text
-
-    text: str = rtf_to_text(data.decode("latin-1"), errors="replace")  # type: ignore[no-untyped-call]
-    text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").replace("\0", "")
-    return re.sub(r"\n{3,}", "\n\n", text).strip()
+    return message.text(_HTML) or (page_in(rtf) if rb"\fromhtml" in rtf[:200] else "")

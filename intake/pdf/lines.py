@@ -117,7 +117,7 @@ class Line:
 def place(lines: list[Line], text: str, box: Box) -> None:
     """Puts an answer, a note or a tick box in the line that it stands beside, or else on a line of its own."""
     added = Line([Word(text, box.left, box.right)], max(box.bottom + 2, box.top - 14), 12)
-    if beside := [line for line in lines if line.level and box.bottom - 3 <= line.baseline <= box.top - 2]:
+    if beside := [one for one in lines if one.level and box.bottom - one.height / 2 <= one.baseline <= box.top - 2]:
         level = min(beside, key=lambda line: abs(line.baseline - added.baseline))
         # On a page in columns, several lines stand at that height.
         alike = (line for line in beside if line.is_beside(level))

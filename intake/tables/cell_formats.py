@@ -21,6 +21,7 @@ _COMPARE = {
     ">=": operator.ge,
     "<>": operator.ne,
 }
+_NAMES = {"dddd": "%A", "ddd": "%a", "mmmm": "%B", "mmm": "%b"}
 _PLACES = ("0", "#", "?")
 _ROOMY = Context(prec=700, rounding=ROUND_HALF_UP)  # any float, to any number of places that a format can ask for
 
@@ -63,6 +64,10 @@ def _moment(value: datetime | date | time | timedelta, code: str) -> str:
         return f"{length}:{seconds:02}" if seconds or "s" in code else length
     if isinstance(value, time):
         return value.isoformat("minutes" if "h" in code and "s" not in code else "seconds")
+    if name := _NAMES.get(code):
+        return value.strftime(name)
+    if isinstance(value, datetime) and "h" in code and "d" not in code and "y" not in code:
+        return _moment(value.time(), code)
     if "y" in code and "d" not in code and "h" not in code:
         return value.isoformat()[: 7 if "m" in code else 4]
     if isinstance(value, datetime) and value.time() != time() and ("h" in code or "d" not in code):

@@ -39,12 +39,13 @@ class Paragraph:
     pieces: list[Piece]
     mark: Piece  # what ends it, which is tracked like any other character
     ends_cell: bool = False  # and more cells follow in its row
+    indent: int = 0  # tabs that keep it in its table's column
     # Word's own number or bullet, with our changes rejected and accepted. A rubric quotes a clause without it.
     number_before: str = ""
     number_after: str = ""
     level: int = 0  # in its list
     heading: bool = False
-    bold: bool = False  # all of it
+    bold: bool = False  # all of it, or large
     in_table: bool = False
     ends_row: bool = False
     superseded: bool = False  # the input has another version of it
@@ -60,6 +61,7 @@ class WordFile:
     authors: set[str]  # of any change or comment
     their_comments: list[str] = field(default_factory=list)  # each as a line of the text
     unread: list[str] = field(default_factory=list)  # sentences that count what the text lacks
+    in_rows: bool = True  # 0.1 gave each cell of a received draft its own line
 
     @property
     def paragraphs(self) -> list[Paragraph]:
@@ -72,11 +74,11 @@ class WordFile:
         return bool(self.comments) or has_changes(self.paragraphs)
 
     def as_received(self) -> str:
-        """The document with our changes rejected, a line for each paragraph."""
-        return "\n".join([*_lines(self.paragraphs, accepted=False), *self.their_comments])
+        """The document with our changes rejected."""
+        return "\n".join([*_lines(self.paragraphs, accepted=False, in_rows=self.in_rows), *self.their_comments])
 
     def as_it_stands(self) -> str:
-        """The document with every change accepted, and a line for each row of a table."""
+        """The document with every change accepted."""
         return "\n".join([*_lines(self.paragraphs, accepted=True), *self.their_comments])
 
     def wording(self, *, accepted: bool) -> str:
@@ -89,16 +91,17 @@ def bare_words(text: str) -> str:
     return " ".join(_NOTE_MARK.sub("", text).split())
 
 
-def _lines(paragraphs: Sequence[Paragraph], *, accepted: bool) -> list[str]:
+def _lines(paragraphs: Sequence[Paragraph], *, accepted: bool, in_rows: bool = True) -> list[str]:
+    """A line for each paragraph, or for each row of a table."""
     view = after if accepted else before
     texts, text = [], ""
     for paragraph in paragraphs:
         text += view(paragraph.pieces)
         # Paragraphs that run together take the number of the last, as its mark is the one that remains.
-        if end := "\t" if accepted and paragraph.ends_cell else view([paragraph.mark]):
+        if end := "\t" if in_rows and paragraph.ends_cell else view([paragraph.mark]):
             number = paragraph.number_after if accepted else paragraph.number_before
             shown = number and (text.strip() or any(map(str.isalnum, number)))
-            texts.append(f"{number} {text.lstrip()}".rstrip(" ") + end if shown else text + end)
+            texts += ["\t" * paragraph.indent, f"{number} {text.lstrip()}".rstrip(" ") if shown else text, end]
             text = ""
     return [line for line in "".join([*texts, text]).split("\n") if line.strip()]
 

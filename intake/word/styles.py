@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from intake.notation import BLACK, TINIEST, WHITE, blends, is_highlight, is_symbol_font
+from intake.notation import BLACK, TINIEST, WHITE, blends, in_font, is_highlight, is_symbol_font
 from intake.word.package import Element, Package, attribute, child, is_on, name_of, whole_number
 
 BULLET = "•"
 
 _LEVELS = 9
+_TICKS = ("", *"☐☑☒✓✔✗✘")  # bullets that say something
 _MIXED = "mixed"  # a ground that is not known to be one colour
 _RAISED_BY = 4  # half-points; less only lines a character up
 _HEADING = re.compile(r"title|subtitle|heading ?\d", re.IGNORECASE)
@@ -26,7 +27,7 @@ class Look(NamedTuple):
     position: int = 0
     font: str = ""  # only a font of symbols
     bold: bool = False
-    tiny: bool = False
+    size: int = 0  # in half-points
     colour: str = ""
     shading: str = ""
     highlight: str = ""
@@ -45,7 +46,7 @@ class Look(NamedTuple):
                 case "b":
                     look = look._replace(bold=is_on(one))
                 case "sz":
-                    look = look._replace(tiny=0 < whole_number(attribute(one)) <= 2 * TINIEST)
+                    look = look._replace(size=whole_number(attribute(one)))
                 case "color":
                     look = look._replace(colour=attribute(one).replace("auto", ""))
                 case "shd":
@@ -67,9 +68,11 @@ class Look(NamedTuple):
 
     def is_lost_on(self, ground: str) -> bool:
         """Whether the letters cannot be made out. The automatic colour stands out from all but a highlight."""
+        if 0 < self.size <= 2 * TINIEST:
+            return True
         if self.highlight:
-            return self.tiny or blends(self.colour or BLACK, {"white": WHITE, "black": BLACK}.get(self.highlight, ""))
-        return self.tiny or (bool(self.colour) and blends(self.colour, self.shading or ground))
+            return blends(self.colour or BLACK, {"white": WHITE, "black": BLACK}.get(self.highlight, ""))
+        return bool(self.colour) and blends(self.colour, self.shading or ground)
 
     def script_of(self, text: str) -> str:
         """Whether the text is a superscript or a subscript. Some people raise a figure by hand."""
@@ -161,6 +164,7 @@ class _Level(NamedTuple):
     restarts_after: int  # the deepest level, from 1, whose next item restarts this one
     legal: bool  # every part is in figures
     hidden: bool
+    font: str
 
 
 class _List(NamedTuple):
@@ -224,6 +228,7 @@ def _level(element: Element, depth: int) -> _Level:
         restarts_after=whole_number(attribute(child(element, "lvlRestart")), depth),
         legal=is_on(child(element, "isLgl")),
         hidden=is_on(child(element, "rPr", "vanish")),
+        font=attribute(child(element, "rPr", "rFonts"), "ascii"),
     )
 
 
@@ -254,7 +259,8 @@ class Numbering:
         if level.hidden:
             return ""
         if level.kind == "bullet":
-            return BULLET if level.pattern.strip() else ""
+            sign = in_font(level.pattern.strip(), level.font)
+            return sign if sign in _TICKS else BULLET
 
         def part(found: re.Match[str]) -> str:
             if (other := levels.get(int(found[1]) - 1)) is None:

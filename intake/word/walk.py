@@ -1,9 +1,10 @@
 """From a Word part's XML to paragraphs: `Walk` follows structure and tracking, and `ReadersWalk` adds what is shown."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from intake import notation
 from intake.word.markup import Paragraph, Piece
@@ -37,7 +38,11 @@ _EQUATIONS = {
     "func": "{fName} {e}",
     "limLow": "{e}_{lim}",
     "limUpp": "{e}^{lim}",
+    "bar": "{e}\u0305",
+    "acc": "{e}{sign}",
 }
+_LARGE = 28  # half-points, at which a line stands out as a bold one does
+_MOST_COLUMNS = 63  # as in Word
 _SCRIPTS = {"superscript": notation.raised, "subscript": notation.lowered}
 
 
@@ -168,6 +173,7 @@ class ReadersWalk(Walk):
         self.may_hide = False  # some words were read that show only if something lies behind them
         self._counted: Counter[str] = Counter()
         self._context = _Context()
+        self._column = self._skipped = 0  # where a row's next cell begins, and the columns before it that have none
 
     def visit(self, name: str, element: Element, state: Piece, pieces: list[Piece]) -> None:
         """Adds what an element shows."""
@@ -180,7 +186,7 @@ class ReadersWalk(Walk):
             self.unread[_NOT_READ[name]] += 1
         elif name in _SHAPES and _is_figure(element):
             self.unread["drawing"] += 1
-        elif name == "sym":
+        elif name in ("sym", "symEx"):
             self._sign(_symbol(element), state, pieces)
         elif name == "fldChar":
             self._field(element, state, pieces)
@@ -205,7 +211,7 @@ class ReadersWalk(Walk):
         """Adds typed text, as its run's font and formatting show it."""
         look = self._context.look
         if not any(self._context.fields):
-            self._context.all_bold &= look.bold or not text.strip()
+            self._context.all_bold &= look.bold or look.size >= _LARGE or not text.strip()
             shown = notation.in_font(text, look.font) if look.font or max(text, default="") >= "\ue000" else text
             self._sign(shown, state, pieces, look.script_of(text))
 
@@ -245,6 +251,19 @@ class ReadersWalk(Walk):
         if paragraph.mark.text:
             self._number(paragraph, properties)
         return paragraph
+
+    def _table_part(self, name: str, element: Element, state: Piece) -> None:
+        """A cell keeps its column after a merged one, and after one with several paragraphs."""
+        first, column, skipped = len(self.paragraphs), self._column, self._skipped
+        setting = attribute(child(element, f"{name}Pr", "gridBefore" if name == "tr" else "gridSpan"))
+        columns = min(max(whole_number(setting), name == "tc"), _MOST_COLUMNS)
+        self._column = self._skipped = columns
+        super()._table_part(name, element, state)
+        if name == "tc" and (inside := self.paragraphs[first:]):
+            self._column, self._skipped = min(column + columns, _MOST_COLUMNS), columns - 1
+            inside[0].indent += skipped
+            for one, following in pairwise(inside):
+                following.indent += 0 if one.ends_cell else column
 
     def _settle_answered(self, element: Element) -> None:
         """Where they replaced what we had inserted, the words that it replaced are gone too.
@@ -326,6 +345,11 @@ class ReadersWalk(Walk):
         match code.upper().split():
             case ["AUTONUM" | "AUTONUMLGL" | "AUTONUMOUT" | "LISTNUM", *_]:
                 self.unread["number field"] += 1
+            case ["EQ", *_]:
+                fraction = re.fullmatch(r"(?i)\s*EQ\s*\\f\s*\((\w+)[,;] ?(\w+)\)\s*", code)
+                self._sign(fraction.expand(r" \1/\2") if fraction else notation.UNKNOWN_SYMBOL, state, pieces)
+            case ["MACROBUTTON", _, _, *_]:  # a prompt or a tick box to click on
+                self._sign(notation.in_font(code.split(None, 2)[2], self._context.look.font), state, pieces)
             case ["SYMBOL", number, *_] if 0 < whole_number(number) < 0xD800:
                 font = code.partition('\\f "')[2].partition('"')[0]
                 self._sign(notation.in_font(chr(int(number)), font), state, pieces)
@@ -356,9 +380,11 @@ class ReadersWalk(Walk):
         old = _linear(name, element, [(key, "".join(p.text for p in part if not p.inserted)) for key, part in parts])
         new = _linear(name, element, [(key, "".join(p.text for p in part if not p.deleted)) for key, part in parts])
         gap = " " if name == "f" and pieces and pieces[-1].text[-1:].isdigit() else ""
+        following = element.getnext()
+        end = " " if name == "f" and following is not None and "".join(following.itertext())[:1].isalnum() else ""
         versions = [(old, state)] if old == new else [(old, Piece(deleted=True)), (new, Piece(inserted=True))]
         for text, tracking in versions:
-            self._sign(text and gap + text, tracking, pieces)
+            self._sign(text and gap + text + end, tracking, pieces)
 
 
 def _is_figure(shape: Element) -> bool:
@@ -386,7 +412,7 @@ def _linear(name: str, element: Element, parts: list[tuple[str, str]]) -> str:
             written[key] = notation.lowered(text) if key == "sub" else notation.raised(text)
         else:
             written[key] = text if is_one_term or not text else f"({text})"
-    return _EQUATIONS[name].format_map(written | {"sign": setting("chr", "∫")})
+    return _EQUATIONS[name].format_map(written | {"sign": setting("chr", "\u0302" if name == "acc" else "∫")})
 
 
 def _symbol(element: Element) -> str:

@@ -4,7 +4,7 @@ import io
 import json
 import struct
 import zipfile
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from email.message import EmailMessage
 
 import compressed_rtf
@@ -105,7 +105,7 @@ def test_a_forms_answers_stand_beside_their_labels(seen):
     fields = [
         "/FT/Tx/V(Heron)/Rect[70 146 150 162]",
         "/FT/Btn/V/Yes/AS/Yes/Rect[5 134 15 144]",
-        "/FT/Btn/AS/Off/Rect[185 134 195 144]",
+        "/FT/Btn/AS/Off/Rect[185 140 195 148]",
     ]
     objects = "".join(f"{n} 0 obj <</Subtype/Widget/T(f{n}){one}>> endobj\n" for n, one in enumerate(fields, 5))
     listed, drawn = "[5 0 R 6 0 R 7 0 R]", at(20, 150, "Boat") + at(200, 150, "Berth") + at(20, 136, "Sail")
@@ -212,6 +212,9 @@ def test_a_line_from_right_to_left_is_read_by_where_its_letters_stand(seen, show
         ('<ol start="3" type="a"><li>Tar<li><p>Oar</p></ol>', "c. Tar\nd. Oar"),
         ("4 m<sup>2</sup> <s>daily</s> <input type=checkbox checked>", "4 m² [struck out: daily] ☒"),
         ("<table><tr><td>Out<td>In<tr><td>&nbsp;<td>9</table>", "Out\tIn\n\t9"),
+        ("Hire<table><tr><td><td>In<tr><td>Oar<td>9</table>", "Hire\n\tIn\nOar\t9"),
+        ("<div style='display:flex'><b>Berth 4</b><b>12</b></div>", "Berth 4\t12"),
+        ("<b style='display:inline-block'>Berth 4</b>12", "Berth 4 12"),
         ("<ol style='list-style-type: lower-roman'><li>Tar</ol>", "i. Tar"),
         ("<style>p.a, .b {text-decoration: line-through}</style><p class=a>ten</p>", "[struck out: ten]"),
         ("<blockquote type=cite>How many?<br>When?</blockquote>Four", "> How many?\n> When?\nFour"),
@@ -289,6 +292,19 @@ def test_a_mails_charset_means_what_it_does_to_a_mail_program(seen, charset, bod
 
 def test_a_padded_line_of_quoted_printable_text_still_goes_on(seen):
     assert seen("a.eml", "Content-Transfer-Encoding: quoted-printable\n\nMoor= \ning")[0] == "Mooring"
+
+
+def test_a_flowed_line_goes_on(seen):
+    mail = "Content-Type: text/plain; format=flowed; delsp=yes\n\nPay 12,5 \n00 by  \nMay\n-- \nAnn"
+    assert seen("a.eml", mail)[0] == "Pay 12,500 by May\n-- \nAnn"
+
+
+def test_a_file_in_the_plainer_version_of_a_mail_is_read(seen):
+    mail = EmailMessage()
+    mail.set_content("See this")
+    mail.add_alternative("<p>See this</p>", subtype="html")
+    mail.get_payload(0).add_attachment("The terms", filename="terms.txt")
+    assert seen("a.eml", mail.as_bytes())[0] == "See this\n\nAttached: terms.txt\nThe terms"
 
 
 def test_a_damaged_attachment_is_named_and_the_mail_is_read(seen):
@@ -386,6 +402,8 @@ def test_an_old_workbook_is_read_with_its_formats(read):
         (2.75, "# ?/?", "2 3/4", "2.75"),
         (12345, "0.00E+00", "1.23E+04", "12345"),
         (date(2024, 5, 1), "mmm yyyy", "2024-05", None),
+        (date(2024, 5, 1), "dddd", "Wednesday", None),
+        (datetime.fromisoformat("2024-05-01 09:30"), "h:mm", "09:30", None),
         (timedelta(hours=30), "[h]:mm", "30:00", None),
     ],
 )
@@ -422,7 +440,7 @@ def test_a_cells_raised_and_struck_parts_are_written_out_and_a_struck_row_is_no_
     assert workbook_text("a.xlsx", book)[0].endswith("[struck out: old]\t[struck out: 3]")
 
 
-@pytest.mark.parametrize(("other", "read_as"), [(date(2024, 1, 9), "2024-01-01"), (12, "45292")])
+@pytest.mark.parametrize(("other", "read_as"), [(date(2024, 1, 9), "2024-01-01"), (45300, "2024-01-01"), (12, "45292")])
 def test_a_serial_number_is_a_date_only_among_dates(read, other, read_as):
     reading = read("a.xlsx", workbook([["input", "expected"], ["a", 45292], ["b", date(2024, 1, 2)], ["c", other]]))
     assert (reading.cases[0].expected, len(reading.warnings)) == (read_as, "-" in read_as)

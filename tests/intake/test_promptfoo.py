@@ -38,6 +38,7 @@ def test_an_expected_cell_becomes_a_check(read, cell, check):
         ("not-ruby:SECRET", "ruby"),
         ("file://SECRET.py:check", "script (file://)"),
         ("contains:file://SECRET.js", "script (file://)"),
+        ("equals:{{ SECRET | upper }}", "template"),
         ("levenshtein(3):SECRET", "levenshtein"),
     ],
 )

@@ -112,7 +112,7 @@ def test_tables_content_controls_and_fields_are_read_through(redline):
         f"<w:sdt><w:sdtPr/><w:sdtContent>{paragraph('See ', field, '4', tracked('ins', ' too'))}</w:sdtContent></w:sdt>"
     )
     case = redline(control, f"<w:tbl>{row('', 'Fee', '10')}{row('<w:ins/>', 'Cap', '99')}</w:tbl>", paragraph("End"))
-    assert case.input == "See 4\nFee\n10\nEnd"
+    assert case.input == "See 4\nFee\t10\nEnd"
     assert "insert “ too”" in points(case)[0]
     assert "add: “Cap / 99”" in points(case)[1]
 

@@ -217,6 +217,10 @@ SHOWN = {
     + field('<w:checkBox><w:default w:val="1"/><w:checked w:val="0"/></w:checkBox>')
     + field('<w:ddList><w:result w:val="1"/><w:listEntry w:val="Avon"/><w:listEntry w:val="Kent"/></w:ddList>'),
     "1 2/(a+b)": run("1") + f"<m:f {MATHS}><m:num>{run('2')}</m:num><m:den>{run('a+b')}</m:den></m:f>",
+    "1/2 5": f"<m:f {MATHS}><m:num>{run('1')}</m:num><m:den>{run('2')}</m:den></m:f>" + run("5"),
+    "2 1/2": run("2") + r"<w:r><w:instrText> EQ \f(1,2) </w:instrText></w:r>",
+    "☐ Sail": "<w:r><w:instrText> MACROBUTTON Tick ☐ </w:instrText></w:r>" + run("Sail"),
+    "✅✓": '<w:r><w:symEx w:font="Segoe UI Emoji" w:char="2705"/><w:sym w:font="Marlett" w:char="F061"/></w:r>',
     "r²": f"<m:sSup {MATHS}><m:e>{run('r')}</m:e><m:sup>{run('2')}</m:sup></m:sSup>",
 }
 
@@ -278,6 +282,9 @@ LISTS = {
         paragraph("Mill sale"),
         f"<w:tbl>{cells('Issue no.', 'Issue')}{cells('1', 'No cap')}{cells('2', 'Late rent')}</w:tbl>",
     ),
+    "large.docx": docx(paragraph(run("Mill sale", '<w:sz w:val="36"/>')), paragraph("No cap"), paragraph("Late rent")),
+    "struck.docx": docx(*map(paragraph, ("We found these:", "No cap", run("Pets", "<w:strike/>"), "Late rent"))),
+    "concerns.docx": docx(f"<w:tbl>{cells('Ref', 'Concern')}{cells('1', 'No cap')}{cells('2', 'Late rent')}</w:tbl>"),
     "named.txt": "Mill sale: issues\nNo cap\nLate rent",
     "underlined.txt": "Mill sale\n=====\nNo cap\nLate rent",
     "untitled.txt": "No cap\n\nLate rent",
@@ -289,6 +296,45 @@ def test_a_title_is_no_issue(write, tmp_path, name):
     write("m/in/deed.txt", "The deed")
     write(f"m/out/issues {name}", LISTS[name])
     assert read_cases([tmp_path / "m"], ReadOptions()).cases[0].expected == ["No cap", "Late rent"]
+
+
+HEADED = paragraph("Rent", style="Heading2"), paragraph("Late."), paragraph("Cap", style="Heading2"), paragraph("None.")
+
+
+@pytest.mark.parametrize(
+    ("name", "content"), [("txt", "Mill sale\nRent: Late.\nCap: None."), ("docx", docx(*HEADED))], ids=["text", "Word"]
+)
+def test_a_heading_belongs_to_one_issue_or_to_none(write, tmp_path, name, content):
+    write("m/in/deed.txt", "The deed")
+    write(f"m/out/issues.{name}", content)
+    assert read_cases([tmp_path / "m"], ReadOptions()).cases[0].expected == ["Rent: Late.", "Cap: None."]
+
+
+@pytest.mark.parametrize("end", ["", tracked("ins", "Ours")], ids=["received", "redline"])
+def test_a_cell_keeps_its_column(seen, end):
+    rows = [
+        cells("Item", "Out", "In"),
+        cells("Oar", "", "1"),
+        cells("All", "2").replace("<w:tc>", '<w:tc><w:tcPr><w:gridSpan w:val="2"/></w:tcPr>', 1),
+        cells("3").replace("<w:tr>", '<w:tr><w:trPr><w:gridBefore w:val="2"/></w:trPr>'),
+        cells("Tar", f"{run('hot')}</w:p><w:p>{run('cold')}", "4"),
+    ]
+    text, _ = seen(f"<w:tbl>{''.join(rows)}</w:tbl>", paragraph(end))
+    assert text.replace("\t", "|").split() == ["Item|Out|In", "Oar||1", "All||2", "||3", "Tar|hot", "|cold|4"]
+
+
+def test_a_bullet_that_is_a_tick_box_stays_one(seen):
+    lists = numbering(("bullet", "\uf0fe"), ("bullet", "\uf0a8"), ("bullet", "\uf0a7"))
+    lists = lists.replace("</w:lvl>", '<w:rPr><w:rFonts w:ascii="Wingdings"/></w:rPr></w:lvl>')
+    assert seen(*(paragraph("Oar", level=level) for level in range(3)), numbering=lists)[0] == "☑ Oar\n☐ Oar\n• Oar"
+
+
+def test_merged_in_rich_text_is_read_as_it_is_shown(seen):
+    merged = r"{\rtf1 10{\super 2} \strike ten\strike0  six{\v SECRET}{\pict 00ff}}"
+    assert seen('<w:altChunk w:id="aFChunk"/>', merged=merged) == (
+        "10² [struck out: ten] six",
+        ["1 picture in a.docx was not read.", "1 hidden passage in a.docx was not read."],
+    )
 
 
 def test_a_drawn_shape_is_counted_unless_it_is_ruling_or_holds_words(seen):
