@@ -79,7 +79,8 @@ def main() -> int:
         for file, copy in zip(files, copies, strict=True):
             theirs = paragraphs(copy.with_suffix(".txt").read_text("utf-8-sig"))
             body = open_word(file, "utf-8", lambda author: False).body
-            ours = paragraphs(WordFile(body, [], {}, set()).as_received())
+            # LibreOffice gives each cell of a table its own line.
+            ours = paragraphs(WordFile(body, [], {}, set(), in_rows=False).as_received())
             matcher = SequenceMatcher(None, theirs, ours, autojunk=False)
             same, most = sum(block.size for block in matcher.get_matching_blocks()), max(len(theirs), len(ours))
             agreed, total = agreed + same, total + most

@@ -370,6 +370,12 @@ def test_an_outlook_messages_table_is_read_from_the_html_inside_its_rtf(seen):
     assert seen("a.msg", compound_file(message))[0] == "Tar\t[struck out: £3]"
 
 
+def test_an_outlook_message_in_rich_text_keeps_its_struck_words(seen):
+    rtf = compressed_rtf.compress(rb"{\rtf1\ansi Pay {\strike ten} six}")
+    message = outlook(32, {0x1000: "Pay ten six"}, **{"__substg1.0_10090102": rtf})
+    assert seen("a.msg", compound_file(message))[0] == "Pay [struck out: ten] six"
+
+
 def test_an_old_workbook_is_read_with_its_formats(read):
     def record(kind, data=b""):
         return struct.pack("<HH", kind, len(data)) + data
