@@ -8,7 +8,15 @@ from anonymise.dictionaries import is_common_word
 from anonymise.folding import WORD, key
 from anonymise.spans import Kind, Span
 from anonymise.vocabulary import Vocabulary, is_never_a_name, is_particle
-from anonymise.word_lists import any_of, everyday_words, is_english_given_name, is_given_name, is_known_name, listed
+from anonymise.word_lists import (
+    any_of,
+    country_words,
+    everyday_words,
+    is_english_given_name,
+    is_given_name,
+    is_known_name,
+    listed,
+)
 
 _TITLE = any_of("male titles", "female titles", "other titles")
 _OTHER_TITLE = any_of("european male titles", "european female titles", "european other titles")
@@ -32,16 +40,21 @@ _AFTER_HINT = regex.compile(
     r"|(?:posted|written|sent) by)),?\s{1,2}"
     r"|(?<!\S)@|\b(?i:ask|tell|ping|remind|cc|e-?mail|call|thank|(?:talk|spoke|speak|check|met) (?:to|with)) (?=\p{Lu})"
 )
-# In a message without capitals, only the words before tell mark from a mark.
+# In a message without capitals, only the words around it tell mark from a mark.
 _SPOKEN_TO = regex.compile(
     r"\b(?:(?:talk(?:ed|ing)?|spoke|speak(?:ing)?|check(?:ed)?|met|meet(?:ing)?) (?:to|with)|ask(?:ed)?|tell|told) "
     r"(?P<name>[a-z]{3,12})\b(?![-'@.]\w)"
     r"(?= (?:and|about|to|if|that|he|she|on|at|for|today|yesterday|tomorrow)\b|[,.?!]|$)"
 )
+_SUBJECT = regex.compile(
+    r"(?m)(?:^|[,.?!] |\b(?:think|know|if|when|but|so|because|maybe) )(?P<name>[a-z]{3,12})"
+    r"(?: and (?:i|(?P<name>[a-z]{3,12})))? "
+    r"(?:is|was|are|were|has|have|had|will|would|said|says|told|asked|called|wants?|needs?|thinks?)\b"
+)
 _GREETING = rf"(?:dear|hi|hello|hey|hiya|good (?:morning|afternoon|evening)|morning|{any_of('european greetings')})"
 _CLOSING = (
     r"(?:regards|sincerely|faithfully|truly|yours|cheers|thanks|thank you|thanx|thx|tks|ta|best|wishes|love|rgds|br"
-    rf"|take care|talk soon|{any_of('european closings')})"
+    rf"|take care|talk soon|in touch|good luck|{any_of('european closings')})"
 )
 # A name that opens a message, or that stands alone under its last words.
 _AFTER_GREETING = regex.compile(
@@ -58,6 +71,7 @@ _SIGNED = regex.compile(
     rf"(?m)(?:\b(?P<closing>(?i:{_CLOSING}))(?:[,.!]* *\n\s*|, )|\p{{Ll}}[.?!] *\n\s*)[-~ ]*"
     r"(?P<initials>[A-Za-z]{2,3}) *$(?!\n\w{1,3}$)"
 )
+_SIGNATURE = regex.compile(r"(?m)[\p{Ll})][.?!,]+ *\n\s*(?P<name>\p{L}\p{Ll}{2,20})(?=\.? *$)")
 _PERSONAL = regex.compile(r"\b(?:I|[Ww]e|[Pp]lease|me|[Aa]ttached)\b")
 _FULL_NAME = regex.compile(r"\s*(?P<given>\p{Lu})\p{Ll}+ (?:\p{Lu}\.? )?(?P<family>\p{Lu})\p{Ll}")
 _AFTER_HEADER = regex.compile(
@@ -66,6 +80,7 @@ _AFTER_HEADER = regex.compile(
     r"|^On .{6,60}[,M\d] (?=[^\d\n]{3,80}wrote:))"
 )
 _BEFORE_AN_ADDRESS = regex.compile(r"(?r)\b(?P<name>\p{Lu}[\p{L}'-]{1,30}(?:,? \p{Lu}[\p{L}'.-]{0,30}){1,2})\"? ?")
+_DISPLAY_NAME = regex.compile(r"\"(?P<name>\p{Lu}[\p{L}'-]{2,30}(?:,? \p{Lu}[\p{L}'.-]{0,30}){0,2})\" ?<[^\s<>]{1,64}@")
 _BRACKETED_ADDRESS = regex.compile(r"<(?P<user>[\w.'-]{1,64})@")
 _AFTER_ROLE = regex.compile(
     r"\b(?i:nationals?|citizens?|applicants?|claimant|client|employee|patient|tenant|witness|lawyer|son|daughter|wife"
@@ -105,10 +120,10 @@ class Cues:
 
     def __call__(self, text: str) -> Iterator[Span]:
         yield from self._senders(text)
+        yield from self._display_names(text)
         yield from self._initials(text)
-        for spoken in _SPOKEN_TO.finditer(text):
-            if is_english_given_name(spoken["name"]) and key(spoken["name"]) not in listed("calendar"):
-                yield Span(spoken.start("name"), spoken.end("name"), Kind.PERSON, 0.6)
+        yield from self._signatures(text)
+        yield from self._in_lower_case(text)
         for cue, is_name, score in (
             (_AFTER_TITLE, self._fits_a_title, 0.95),
             *([(_AFTER_OTHER_TITLE, self._fits_any_title, 0.9)] if self._vocabulary.language != "en" else []),
@@ -140,6 +155,42 @@ class Cues:
                 is_repeated = any(key(word) in key(address["user"]) for word in words)
                 if is_repeated and all(map(self._vocabulary.could_be_a_name, words)):
                     yield Span(before.start("name"), before.end("name"), Kind.PERSON, 0.8)
+
+    def _display_names(self, text: str) -> Iterator[Span]:
+        """A mail program quotes the sender's name, whatever the address. Only people are written "Stone, Mark"."""
+        for shown in _DISPLAY_NAME.finditer(text):
+            words = WORD.findall(shown["name"])
+            is_a_firm = key(words[-1]) in listed("company forms") or any(map(is_never_a_name, words))
+            is_listed = is_english_given_name(words[0]) or all(map(is_known_name, words))
+            if not is_a_firm and (is_listed or ", " in shown["name"]):
+                yield Span(shown.start("name"), shown.end("name"), Kind.PERSON, 0.8)
+
+    def _signatures(self, text: str) -> Iterator[Span]:
+        """A given name alone under a message's last sentence, even one that is a word or a place too."""
+        for signed in _SIGNATURE.finditer(text):
+            name = signed["name"]
+            is_rare = is_given_name(name) and not (self._vocabulary.is_ordinary(name) or key(name) in country_words())
+            is_a_name = (is_english_given_name(name) or is_rare) and key(name) not in listed("calendar")
+            # The short answer to a question, such as Paris, stands there too, and so does the town in an address.
+            is_an_answer = signed[0][1] in "?," and not _PERSONAL.search(
+                text, max(0, signed.start() - 300), signed.start()
+            )
+            if is_a_name and not is_an_answer and not is_never_a_name(name):
+                yield Span(signed.start("name"), signed.end("name"), Kind.PERSON, 0.7)
+
+    def _in_lower_case(self, text: str) -> Iterator[Span]:
+        for spoken in _SPOKEN_TO.finditer(text):
+            if is_english_given_name(spoken["name"]) and key(spoken["name"]) not in listed("calendar"):
+                yield Span(spoken.start("name"), spoken.end("name"), Kind.PERSON, 0.6)
+        for subject in _SUBJECT.finditer(text):
+            names = subject.captures("name")
+            is_beside_me = " and i " in subject[0]
+            if not any(is_english_given_name(it) and (is_beside_me or it not in everyday_words()) for it in names):
+                continue
+            around = text[max(0, subject.start() - 40) : subject.end() + 20]
+            are_names = all(is_given_name(it) or not self._vocabulary.is_in_dictionary(it) for it in names)
+            if are_names and around.islower() and not listed("calendar").intersection(names):
+                yield from (Span(start, end, Kind.PERSON, 0.6) for start, end in subject.spans("name"))
 
     def _initials(self, text: str) -> Iterator[Span]:
         """Each letter is a span of its own, so that it gets the initial of its owner's surrogate."""

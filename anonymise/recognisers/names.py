@@ -14,6 +14,7 @@ from anonymise.vocabulary import Vocabulary, has_an_english_ending, is_never_a_n
 from anonymise.word_lists import (
     any_of,
     country_words,
+    english_surnames,
     everyday_words,
     is_english_given_name,
     is_given_name,
@@ -37,11 +38,10 @@ _COMPANY = regex.compile(rf"\b(?:\p{{Lu}}[\p{{L}}'-]{{1,30}},? (?:& )?){{1,4}}{_
 _GLOSS = regex.compile(rf"(?r)\b(?i:{any_of('institutions')})(?: of [\p{{L}} ]{{1,24}})? \((?:\p{{L}}{{1,20}} ){{0,4}}")
 _SURNAME_BEFORE = regex.compile(r"(?r)\b(?P<surname>\p{Lu}{4,30}), ")
 _DETERMINER = regex.compile(r"(?r)\b(?i:the|an?|any|each|such|no|every|this|that|its|our|your|my|of|in) ")
-_ADDRESSED = regex.compile(r",? (?:I|we|please)\b")
+_ADDRESSED = regex.compile(r",? (?:I|we|please)\b|!\n")
 _CAPITAL_AHEAD = regex.compile(r"(?: of| &)? \p{Lu}\p{L}")
 _CAPITALISED_LINE = regex.compile(r"(?m)^(?:(?P<word>\p{Lu}\p{Ll}{2,20}(?:-\p{Lu}\p{Ll}{2,20})?)(?: +|$)){3,9}$")
 _DOMAIN = regex.compile(r"(?<=\w\.)(?:com|org|net|edu|gov)\b")
-_SIGNATURE = regex.compile(r"(?m)(?<=\p{Ll}[.?!] *\n\s*)\p{L}+$")
 _CONTRACT = regex.compile(r"\b(?:shall|here(?:by|in|of|to|under)|there(?:of|to|under)|pursuant|Agreement|Party)\b")
 _WORTH_A_LOOK = 0.15
 _BY_WORD_LIST = 0.6
@@ -135,10 +135,25 @@ class Names:
             if word.person < REPLACE_FROM and self._is_a_bare_given_name(text, word):
                 yield Span(word.start, word.end, Kind.PERSON, _BY_WORD_LIST)
         yield from self._signatories(text, tagged)
+        yield from self._listed_in_full(text, tagged)
         if self._organisations:
             for company in _COMPANY.finditer(text):
                 if any(self._vocabulary.could_be_a_name(word) for word in _WORD.findall(company[0])[:-1]):
                     yield Span(company.start(), company.end(), Kind.ORGANISATION, 0.8)
+
+    def _listed_in_full(self, text: str, tagged: list[Tagged]) -> Iterator[Span]:
+        """A usual given name and a usual surname. The model misses those that are words too, as in Jeffery Farmer."""
+        for first, last in pairwise(tagged):
+            given, family = first.of(text), last.of(text)
+            if not (given.istitle() and family.istitle() and text[first.end : last.start] == " "):
+                continue
+            if not (is_english_given_name(given) and key(family) in english_surnames()):
+                continue
+            is_other = any(it.organisation + it.place > 0.6 for it in (first, last))
+            is_part = is_company(text, last.end) or key(family) in listed("company forms")
+            is_famous = is_other and self._model.knows(given) and self._model.knows(family)  # as Victoria Park is
+            if not (self._vocabulary.is_ordinary(given) or is_part or is_famous):
+                yield Span(first.start, last.end, Kind.PERSON, _BY_WORD_LIST)
 
     def _signatories(self, text: str, tagged: list[Tagged]) -> Iterator[Span]:
         """A line of surnames alone, as under a judgment or minutes, which the model takes for a firm."""
@@ -224,9 +239,7 @@ class Names:
         if word.organisation + word.place > REPLACE_FROM or _DETERMINER.match(text, max(0, word.start - 8), word.start):
             return False
         is_addressed = _ADDRESSED.match(text, word.end) and key(spelling) not in everyday_words()
-        if is_addressed or _SIGNATURE.match(text, word.start):
-            return True
-        return word.person > _WORTH_A_LOOK and not _CAPITAL_AHEAD.match(text, word.end)
+        return bool(is_addressed) or (word.person > _WORTH_A_LOOK and not _CAPITAL_AHEAD.match(text, word.end))
 
     def _is_word_before_a_name(self, first: str, second: str) -> bool:
         """As in "Ring Sara Karimi"."""

@@ -81,6 +81,12 @@ def _english_given_names() -> frozenset[str]:
     return frozenset(map(key, names)) | listed(*genders)
 
 
+@cache
+def english_surnames() -> frozenset[str]:
+    """The keys of the usual surnames of Britain and the United States."""
+    return frozenset(key(name) for locale in ("en_US", "en_GB") for name in names_of(locale, "family"))
+
+
 def is_known_name(word: str) -> bool:
     """Whether any locale's list has it as a given or a family name."""
     return key(word) in known_names("male", "female", "family")

@@ -5,6 +5,10 @@ from heldout.case import Case, Message
 from tests.support.anonymising import outcomes, replaced
 
 FOUND = {
+    "Jeffery Farmer Direct Dial 12": ["Jeffery Farmer"],
+    "Hopefully it will go smoothly.\nCrystal\nSent from my phone": ["Crystal"],
+    'See below.\n"Stone, Reed" <rs4@example.org>': ["Stone, Reed", "rs4@example.org"],
+    "i think cliff and i are staying in town": ["cliff"],
     "Send it today. Thanks, RK\n\n> Is it ready?": ["R", "K"],
     "Do you have the figures?\nTl\nTove Lindqvist": ["T", "l", "Tove Lindqvist"],
     "I need the rota by Friday.\nRK": ["R", "K"],
@@ -97,6 +101,8 @@ def test_identifiers_are_replaced_and_nothing_else_is(text):
         "Any failure by Servicer shall be notified to Arranger.",
         "7.2 Usury. Quorvia shall comply with the Hart-Scott-Rodino Antitrust Improvements Act. See academia.edu now.",
         "We ship to these states.\nCA\nWA",
+        "What is the capital of Texas?\nAustin",
+        "i think the bill is wrong, hope is not a plan",
         "Which element is iron?\nFe",
         "Please pay the bill. I will mark it as paid.\nFYI",
         "Employee count 4417\n2000 were paid",
