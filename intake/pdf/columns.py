@@ -3,13 +3,13 @@
 import re
 from bisect import bisect
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 from typing import NamedTuple
 
 from intake.pdf.lines import Box, Line
 
 # In heights of a letter.
-_GUTTER = 0.65  # wider than a space, and narrower than two cells' padding
+_GUTTERS = (1.5, 0.65, 0.42)  # between cells, by how many plain gaps a line has: prose may have wide spaces
 _FURTHEST_ROW = 3.5
 
 _MOST_COLUMNS, _MOST_UPRIGHTS = 100, 5_000
@@ -44,12 +44,13 @@ def align(lines: list[Line], uprights: Sequence[Box]) -> bool:
 def _row(line: Line, uprights: Sequence[Box]) -> _Row:
     middle = line.baseline + line.height / 4
     walls = sorted(one.left for one in uprights if one.bottom < middle < one.top and one.height > 0.8 * line.height)
-    is_spread = "\t" in line.text  # otherwise a wide space is that of justified prose
+    letters = [(word.right - word.left) / max(len(word.text) * line.height, 1) for word in line.words]
+    space = 1.4 * letters[0] if max(letters) - min(letters) < 0.02 else 0  # a typewriter's is as wide as its letters
+    gutter = min(max(_GUTTERS[min(line.text.count("\t"), 2)], space), _GUTTERS[0])
     runs = [line.words[:1]]
     for one, following in pairwise(line.words if line.level else ()):
         is_walled = bisect(walls, one.left + 1) != bisect(walls, following.left + 1)
-        letter = (one.right - one.left) / max(len(one.text), 1) / max(line.height, 1)  # a typewriter's space is as wide
-        is_apart = is_spread and line.are_apart(one, following, min(max(_GUTTER, 1.4 * letter), 1.5))
+        is_apart = line.are_apart(one, following, gutter)
         if is_walled or (is_apart and one.text not in "$£€¥"):
             runs.append([])
         runs[-1].append(following)
@@ -82,7 +83,7 @@ def _blocks(lines: Sequence[Line], uprights: Sequence[Box]) -> Iterator[list[_Ro
             block, above = [], []
         # After a cell that wraps, the rest of its row is drawn further up. PDFium also breaks rows of short cells.
         earlier = range(len(block))[-5 if line.baseline > last.baseline + 1 and (above or others) else -1 :]
-        if (start := next((index for index in earlier if block[index].line.is_beside(line)), None)) is None:
+        if (start := next((index for index in earlier if _fits(row, block[index])), None)) is None:
             block.append(row)
         else:
             block[start].line.take(line)
@@ -91,15 +92,22 @@ def _blocks(lines: Sequence[Line], uprights: Sequence[Box]) -> Iterator[list[_Ro
     yield block
 
 
+def _fits(rest: _Row, row: _Row) -> bool:
+    taken = [cell[:2] for cell in row.cells]
+    return row.line.is_beside(rest.line) and not any(_under(cell, taken) for cell in rest.cells[:_MOST_COLUMNS])
+
+
 def _align(rows: list[_Row]) -> bool:
     widest = max(rows, key=lambda row: len(row.cells))
-    width = len(widest.cells)
-    is_table = width > 2 and sum(any(cell.is_figure for cell in row.cells[1:]) for row in rows) > 1
+    width, start = len(widest.cells), rows.index(widest)
+    if not _has_figure(widest) and any(map(_has_figure, rows[:start])):  # headings, under a table of other columns
+        return _align(rows[:start]) & _align(rows[start:])
+    is_table = width > 2 and sum(map(_has_figure, rows)) > 1
     full = [row.cells for row in rows if len(row.cells) == width]
     if width > _MOST_COLUMNS or not (spans := _ruled(widest, rows) or _shared(full)):
         return not is_table
     is_clear = True
-    for line, cells, walls in rows:
+    for line, cells, walls in dropwhile(_is_prose, rows):
         if len(cells) == 1 and len(spans) == 2 and not (walls or cells[0].is_figure):  # a hanging indent
             continue
         if (columns := _columns(cells, spans)) is None:
@@ -107,6 +115,14 @@ def _align(rows: list[_Row]) -> bool:
         else:
             line.columns = columns
     return is_clear or not is_table
+
+
+def _has_figure(row: _Row) -> bool:
+    return any(cell.is_figure for cell in row.cells[1:])
+
+
+def _is_prose(row: _Row) -> bool:
+    return len(row.cells) == 1 and not row.cells[0].is_figure and len(row.walls) < 2
 
 
 def _columns(cells: Sequence[_Cell], spans: Sequence[_Span]) -> list[int] | None:

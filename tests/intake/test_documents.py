@@ -72,9 +72,16 @@ LEDGER, SHIFTED = ("Item|Out|In", "Rope|40|", "Hire||90", "|40|90"), at(160, 136
         (rows(LEDGER[0], "Rope||", "Hire||") + SHIFTED + walls(110, 210), "Item|Out|In/Rope|40/Hire||90", 0),
         (rows(LEDGER[0], "Rope||", "Hire||") + SHIFTED, "Item|Out|In/Rope|40/Hire|90", 1),
         (rows("Item|Out|In", "Rope and||", "tar||") + rows("||", "||90"), "Item|Out|In/Rope and||90/tar", 0),
+        (
+            at(60, 164, "Week")
+            + at(180, 164, "14")
+            + rows("Pay|Hours|Sum|Less", "Basic|8|200|Loan", "|||Dues", "Bonus||50|", places=(20, 120, 220, 247)),
+            "Week|14/Pay|Hours|Sum|Less/Basic|8|200|Loan/|||Dues/Bonus||50",
+            0,
+        ),
         (rows(*["Oar|1|"] * 7) + at(220, 150, "90"), "Oar|1|90" + "/Oar|1" * 6, 0),
     ],
-    ids=["under headings", "close and ruled", "only ruled", "between headings", "wrapped", "lone figure"],
+    ids=["under headings", "close and ruled", "only ruled", "between headings", "wrapped", "close", "lone figure"],
 )
 def test_an_empty_cell_keeps_its_place_or_the_page_is_kept(seen, drawn, text, kept):
     found, attachments, warnings = seen("a.pdf", pdf("", drawn=drawn))
