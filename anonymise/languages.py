@@ -23,7 +23,9 @@ _LOOK_ALIKES = frozenset({"af", "an", "ext", "fy", "la", "lb", "oc", "pcm", "sdh
 _LINE = regex.compile(r"[^\n]{1,1000}(?:\n+|\s|\Z)|[^\n]{1,1000}|\n+")
 # Not the parts of an address online, a path or a name in code.
 _LATIN_WORD = regex.compile(
-    r"(?<![\w@/\\=]|\w\.)\p{Latin}[\p{Ll}&&\p{Latin}]+(?![\w@/\\=(]|\.\w|:/)|\b\p{Lu}{4,}\b(?<=\p{Latin})", regex.V1
+    r"(?<![\w@/\\=]|\w\.)\p{Latin}[\p{Ll}&&\p{Latin}]+(?![\w@/\\=(]|\.\w|:/|-\d)"
+    r"|\b\p{Lu}{4,}\b(?<=\p{Latin})",
+    regex.V1,
 )
 # Maaike van de Velde and Vila de Gràcia do not make an English letter Dutch or Spanish.
 _PARTICLES = regex.compile(r" (?<=\b\p{Lu}\p{Ll}{1,20} )(?:v[ao]n(?: de[rn]?)?|de(?:l| la)?)(?= \p{Lu})")

@@ -63,7 +63,7 @@ class _Writer:
             yield text.lower() if is_chat else text, labels
 
     def _listed(self, section: str) -> str:
-        return self._random.choice(self._sections[section].split()).replace("_", " ")
+        return str(self._random.choice(self._sections[section].split())).replace("_", " ")
 
     def _name(self, role: Role) -> str:
         is_from_abroad = self._is_latin and self._random.random() < 0.4

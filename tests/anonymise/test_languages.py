@@ -25,6 +25,7 @@ from tests.support.anonymising import outcomes, replaced
         ("اجاره این ماه پرداخت نشده است.", "fa", []),
         ("Аренда за этот месяц не оплачена.", "ru", []),
         ("Tove Lindqvist, Wojciech Brzeziński, Oyelaran Fash\nfoo_bar = np.zeros(3)  # 5 μΩ", "en", []),
+        ("jamba-1.5-large", "en", []),
         ("Czynsz za ten miesiąc nie został zapłacony.", "pl", ["pl"]),
         ("Оренду за цей місяць не сплачено.", "uk", ["uk"]),
         ("لم يتم دفع الإيجار في هذا الشهر.", "ar", ["ar"]),
