@@ -54,7 +54,8 @@ _SUBJECT = regex.compile(
 _GREETING = rf"(?:dear|hi|hello|hey|hiya|good (?:morning|afternoon|evening)|morning|{any_of('european greetings')})"
 _CLOSING = (
     r"(?:regards|sincerely|faithfully|truly|yours|cheers|thanks|thank you|thanx|thx|tks|ta|best|wishes|love|rgds|br"
-    rf"|take care|talk soon|in touch|good luck|{any_of('european closings')})"
+    rf"|take care|talk soon|(?:to|see) you(?: later| soon| then)?|bye|in touch|good luck"
+    rf"|{any_of('european closings')})"
 )
 # A name that opens a message, or that stands alone under its last words.
 _AFTER_GREETING = regex.compile(
@@ -65,6 +66,10 @@ _AFTER_GREETING = regex.compile(
 _AFTER_CLOSING = regex.compile(
     rf"(?im)(?:\b{_CLOSING}(?: again| a lot| so much)?(?:[,.!]* *\n\s*|, )[-~ ]*|^(?:-- ?\n|[-~]))"
     r"(?=(?:[\p{L}'.-]++ ?){1,4}$)"
+)
+# A signature that goes on, along its line, to a post or a firm.
+_LONG_SIGNATURE = regex.compile(
+    rf"\b(?i:{_CLOSING}),\s+(?P<name>(?P<word>\p{{Lu}}\p{{Ll}}+) (?P<word>\p{{Lu}}[\p{{L}}'-]+))(?:,| \||) \p{{Lu}}"
 )
 # Initials that sign a message: after its closing, or on a line of their own after its last sentence.
 _SIGNED = regex.compile(
@@ -123,6 +128,7 @@ class Cues:
         yield from self._display_names(text)
         yield from self._initials(text)
         yield from self._signatures(text)
+        yield from self._long_signatures(text)
         yield from self._in_lower_case(text)
         for cue, is_name, score in (
             (_AFTER_TITLE, self._fits_a_title, 0.95),
@@ -176,6 +182,13 @@ class Cues:
                 text, max(0, signed.start() - 300), signed.start()
             )
             if is_a_name and not is_an_answer and not is_never_a_name(name):
+                yield Span(signed.start("name"), signed.end("name"), Kind.PERSON, 0.7)
+
+    def _long_signatures(self, text: str) -> Iterator[Span]:
+        for signed in _LONG_SIGNATURE.finditer(text):
+            words = signed.captures("word")
+            is_a_firm = key(words[1]) in listed("company forms") or any(map(is_never_a_name, words))
+            if not is_a_firm and not any(map(self._vocabulary.is_in_dictionary, words)):
                 yield Span(signed.start("name"), signed.end("name"), Kind.PERSON, 0.7)
 
     def _in_lower_case(self, text: str) -> Iterator[Span]:

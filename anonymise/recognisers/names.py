@@ -38,7 +38,7 @@ _COMPANY = regex.compile(rf"\b(?:\p{{Lu}}[\p{{L}}'-]{{1,30}},? (?:& )?){{1,4}}{_
 _GLOSS = regex.compile(rf"(?r)\b(?i:{any_of('institutions')})(?: of [\p{{L}} ]{{1,24}})? \((?:\p{{L}}{{1,20}} ){{0,4}}")
 _SURNAME_BEFORE = regex.compile(r"(?r)\b(?P<surname>\p{Lu}{4,30}), ")
 _DETERMINER = regex.compile(r"(?r)\b(?i:the|an?|any|each|such|no|every|this|that|its|our|your|my|of|in) ")
-_ADDRESSED = regex.compile(r",? (?:I|we|please)\b|!\n")
+_ADDRESSED = regex.compile(r",? (?:I|we|please|(?:if|can|could|would|will|do|did|are|have) you)\b|!\n")
 _CAPITAL_AHEAD = regex.compile(r"(?: of| &)? \p{Lu}\p{L}")
 _CAPITALISED_LINE = regex.compile(r"(?m)^(?:(?P<word>\p{Lu}\p{Ll}{2,20}(?:-\p{Lu}\p{Ll}{2,20})?)(?: +|$)){3,9}$")
 _DOMAIN = regex.compile(r"(?<=\w\.)(?:com|org|net|edu|gov)\b")

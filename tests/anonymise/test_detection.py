@@ -5,6 +5,9 @@ from heldout.case import Case, Message
 from tests.support.anonymising import outcomes, replaced
 
 FOUND = {
+    "Regards,\nVelka Dornik Energy Trading Group": ["Velka Dornik"],
+    "It is done.\nTalk to you later\nRK": ["R", "K"],
+    "Sue do you have it?": ["Sue"],
     "Jeffery Farmer Direct Dial 12": ["Jeffery Farmer"],
     "Hopefully it will go smoothly.\nCrystal\nSent from my phone": ["Crystal"],
     'See below.\n"Stone, Reed" <rs4@example.org>': ["Stone, Reed", "rs4@example.org"],
@@ -103,6 +106,7 @@ def test_identifiers_are_replaced_and_nothing_else_is(text):
         "We ship to these states.\nCA\nWA",
         "What is the capital of Texas?\nAustin",
         "i think the bill is wrong, hope is not a plan",
+        "Thanks,\nCustomer Service Team",
         "Which element is iron?\nFe",
         "Please pay the bill. I will mark it as paid.\nFYI",
         "Employee count 4417\n2000 were paid",
