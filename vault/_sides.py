@@ -136,17 +136,20 @@ def also_open(vault: Vault, suite_name: str) -> set[str]:
     cases of one and the sketches of the other, so no sealed text is read.
     """
     with vault.read() as reading:
-        sealed = {facts.id: facts for facts in FACTS.find(reading, suite=suite_name, side=Side.SEALED)}
-        marked = {facts.id for facts in sealed.values() if facts.also_open}
+        sealed, marked, have_keys = set[str](), set[str](), True
+        for facts in FACTS.find(reading, suite=suite_name, side=Side.SEALED):  # one at a time, to spare memory
+            sealed.add(facts.id)
+            marked.update([facts.id] * facts.also_open)
+            have_keys &= bool(facts.key)
         others = [other for other in suites_with_cases(reading) if other != suite_name]
-        if not others or all(facts.key for facts in sealed.values()):
+        if not others or have_keys:
             return marked
         kept = _COMPARISON.get(reading, suite_name)
         found = kept or _Comparison(also_open=tuple(sorted(set(_like_open(reading, suite_name, others)))))
     if not kept:
         with suppress(StorageUnavailable), vault.write() as writing:  # a full disk need not stop an answer
             _COMPARISON.put(writing, Place(suite_name, suite_name), found)
-    return marked | (sealed.keys() & found.also_open)
+    return marked | sealed.intersection(found.also_open)
 
 
 def _like_open(reading: Reading, suite_name: str, others: list[str]) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Releasing a suite's verdict, with its slices and what it must say about grading."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from contextlib import suppress
 from importlib.metadata import version
 
@@ -16,7 +17,6 @@ from heldout.errors import StorageUnavailable
 from heldout.evidence import Evidence
 from heldout.grading.agreement import JudgeCheck, headline, judge_setup, rule_setup
 from heldout.run import MARKING, Run
-from heldout.tags import respelled
 from heldout.verdict import HeadToHead, Verdict
 from heldout.wording import count
 from vault import _rations, drift, seal
@@ -172,10 +172,12 @@ def _placements(vault: Vault, suite_name: str, settings: Slices, evidence: Evide
         scheme, placed = _stored(reading, suite_name)
     if not due or (due <= placed.keys() and settings.by in (None, scheme.family)):
         return placed
-    return _place(vault, suite_name, settings, due)
+    return _place(vault, suite_name, settings, due, evidence.cases)
 
 
-def _place(vault: Vault, suite_name: str, settings: Slices, due: set[str]) -> dict[str, Placement]:
+def _place(
+    vault: Vault, suite_name: str, settings: Slices, due: set[str], known: Mapping[str, CaseFacts]
+) -> dict[str, Placement]:
     with vault.write() as writing:
         scheme, placed = _stored(writing, suite_name)
         earlier: dict[str, Placement | None] = dict.fromkeys(due - placed.keys())
@@ -184,11 +186,12 @@ def _place(vault: Vault, suite_name: str, settings: Slices, due: set[str]) -> di
             scheme = Scheme(family=settings.by, cuts=scheme.cuts)
             earlier |= placed
         batches: dict[Placement | None, list[CaseFacts]] = defaultdict(list)
-        for facts in respelled(FACTS.get_many(writing, earlier).values()):
-            batches[earlier[facts.id]].append(facts)
+        for case_id, now in FACTS.places(writing, earlier).items():  # it may have been erased or retired meanwhile
+            facts = known.get(case_id) or FACTS.get(writing, case_id)
+            if facts and now.side == Side.SEALED:
+                batches[earlier[case_id]].append(facts)
         next_batch = max((cell.batch for cell in placed.values()), default=0) + 1
-        for number, batch in enumerate(sorted(batches.values(), key=len, reverse=True), next_batch):
-            cases = [facts for facts in batch if facts.side == Side.SEALED]
+        for number, cases in enumerate(sorted(batches.values(), key=len, reverse=True), next_batch):
             scheme, cells = place(cases, number, scheme, settings.min_matters)
             _PLACEMENT.put_many(writing, ((case_place(suite_name, case), cells[case.id]) for case in cases))
             placed |= cells
