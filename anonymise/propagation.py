@@ -43,6 +43,8 @@ class Originals:
         if kind is Kind.BIRTH_DATE:
             self._birth_dates.add(date_key(text))
             return
+        if kind is Kind.PERSON and key(text) in listed("grammar surnames"):  # Mr He is not every "He"
+            return
         if kind is Kind.PHONE:
             self._phones.add(subscriber_digits(text))
         if kind is Kind.TERM:

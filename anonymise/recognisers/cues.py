@@ -29,8 +29,13 @@ _PERSON = (
 )
 _AFTER_TITLE = regex.compile(rf"\b(?:(?:{_TITLE}|MRS?|MISS|DR|mrs?)(?:\. ?| )|(?:ms|dr|MS)\. ){{1,3}}")
 _AFTER_OTHER_TITLE = regex.compile(
-    rf"\b(?:(?:(?i:{_OTHER_TITLE})|Dr|Prof|[Мг]-(?:н|ж)[аеу]?)(?:\. ?| )|(?<!\p{{Lu}}\S* )(?:M|MM|Me)\. ){{1,3}}"
+    rf"\b(?:(?:(?i:{_OTHER_TITLE})|Dr|Prof|[Мг]-(?:н|ж)[аеу]?)(?:\. ?| )"
+    rf"|(?<!\p{{Lu}}[\p{{L}}.-]* )(?:M|MM|Me)\. ){{1,3}}"
 )
+_GRAMMAR_SURNAME = regex.compile(
+    rf"\b(?:Mrs?|Ms|Dr)\.? (?P<name>{any_of('grammar surnames')})(?!['-]?\p{{L}})(?: \p{{Lu}}\p{{Ll}}+){{0,2}}"
+)
+_ARTICLE_OF_A_ROLE = regex.compile(rf"L[ae] (?i:{any_of('european roles')})\b")  # as in Monsieur Le Président
 _AFTER_LABEL = regex.compile(
     rf"(?i:(?<!\p{{L}}){_PERSON})[\"*]{{0,2}}[ \n]?[:=|\t][ \t\"*]{{0,24}}(?:(?<=\n:)\n)?(?!{_TITLE}\b)"
     r"|(?i:\b(?:my|his|her|your|whose) (?:\w{4,6} )?name(?: is| was|'s|\?)|\bname on the account is) |/s/ ?"
@@ -112,6 +117,13 @@ def _ends_a_line_in_lower_case(parts: list[regex.Match[str]]) -> bool:
     return len(parts) > 1 and parts[0][0].islower() and parts[-1].string[parts[-1].end() :][:1] in ("", "\n")
 
 
+def _names_nobody(title: regex.Match[str]) -> bool:
+    """As in "Sie ist seine Frau. Das Haus ist alt"."""
+    last = title[0].split()[-1]
+    ends_a_sentence = last.endswith(".") and key(WORD.findall(last)[-1]) not in listed("titles with a stop")
+    return ends_a_sentence or bool(_ARTICLE_OF_A_ROLE.match(title.string, title.end()))
+
+
 def is_company(text: str, end: int) -> bool:
     """Whether the name that ends here runs on into "Ltd" or the like."""
     return bool(_COMPANY_AHEAD.match(text, end))
@@ -130,6 +142,7 @@ class Cues:
         yield from self._signatures(text)
         yield from self._long_signatures(text)
         yield from self._in_lower_case(text)
+        yield from (Span(it.start("name"), it.end(), Kind.PERSON, 0.9) for it in _GRAMMAR_SURNAME.finditer(text))
         for cue, is_name, score in (
             (_AFTER_TITLE, self._fits_a_title, 0.95),
             *([(_AFTER_OTHER_TITLE, self._fits_any_title, 0.9)] if self._vocabulary.language != "en" else []),
@@ -143,6 +156,8 @@ class Cues:
         ):
             is_certain = cue in (_AFTER_TITLE, _AFTER_OTHER_TITLE, _AFTER_LABEL, _AFTER_GREETING, _AFTER_CLOSING)
             for match in cue.finditer(text):
+                if cue in (_AFTER_TITLE, _AFTER_OTHER_TITLE) and _names_nobody(match):
+                    continue
                 parts = self._name_at(text, match.end(), is_certain)
                 given = self._after_a_comma(text, parts) if cue in (_AFTER_LABEL, _AFTER_HEADER) else []
                 if not parts or not is_name([part[0] for part in (*parts, *given)], match[0]):

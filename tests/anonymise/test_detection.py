@@ -5,6 +5,8 @@ from heldout.case import Case, Message
 from tests.support.anonymising import outcomes, replaced
 
 FOUND = {
+    "Le Bailleur, M. Das, conteste la facture du mois.": ["Das"],
+    "Mr. Do and Mrs Du signed it.": ["Do", "Du"],
     "Regards,\nVelka Dornik Energy Trading Group": ["Velka Dornik"],
     "It is done.\nTalk to you later\nRK": ["R", "K"],
     "Sue do you have it?": ["Sue"],
@@ -107,6 +109,8 @@ def test_identifiers_are_replaced_and_nothing_else_is(text):
         "What is the capital of Texas?\nAustin",
         "i think the bill is wrong, hope is not a plan",
         "Thanks,\nCustomer Service Team",
+        "Sie ist seine Frau. Das Konto ist seit dem Sommer leer.",
+        "Monsieur Le Directeur a signé la lettre ce matin.",
         "Which element is iron?\nFe",
         "Please pay the bill. I will mark it as paid.\nFYI",
         "Employee count 4417\n2000 were paid",
@@ -203,3 +207,10 @@ def test_a_sample_of_labelled_public_data_is_anonymised(shared_data):
     assert [shown for right, shown in map(passes, anonymise(read(folder / "business.jsonl"))) if not right] == []
     names = found(anonymise(read(folder / "synth.jsonl")[::15]), of_type("PERSON"))
     assert sum(right for right, _ in names) >= 0.9 * len(names) > 10
+
+
+def test_a_surname_that_is_a_word_of_grammar_goes_only_after_its_title():
+    (outcome,) = outcomes("Mr He signed the lease. He then paid, and Mr He left.")
+    _, first, *rest = outcome.case.text.split()
+    assert first != "He"
+    assert " ".join(rest) == f"signed the lease. He then paid, and Mr {first} left."
