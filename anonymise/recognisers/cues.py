@@ -251,8 +251,9 @@ class Cues:
 
     def _continues(self, part: regex.Match[str], before: list[regex.Match[str]], is_certain: bool) -> bool:
         word, earlier = part["word"], [it["word"] for it in before if it["word"] and not is_particle(it["word"])]
-        if is_particle(word):
-            return True
+        if is_particle(word):  # in German these are mostly articles: "ob Frau Fuchs den Vertrag hat"
+            is_an_article = self._vocabulary.language == "de" and word in ("der", "den", "das", "du")
+            return not (is_an_article and earlier and before[-1][0] not in ("von", "van"))
         if is_never_a_name(word) or key(word) in listed("company forms"):
             return False
         if before and _LABEL_AHEAD.match(part.string, part.end()):
@@ -261,9 +262,16 @@ class Cues:
             return all(it[0].islower() for it in before) and not self._vocabulary.is_ordinary(word)
         if before and before[-1][0].endswith(".") and not self._vocabulary.could_be_a_name(word):
             return False  # "Mr K. Later that day"
+        if earlier and self._is_a_word_after_a_name(word, earlier[-1], before[-1][0]):
+            return False
         if not self._vocabulary.is_ordinary(word) or (not earlier and is_certain):
             return True
         return len(earlier) < 2 and (is_known_name(word) or (is_certain and word.istitle()))
+
+    def _is_a_word_after_a_name(self, word: str, name: str, previous: str) -> bool:
+        """As in "Mme Martin du Service Client" and "Hat Herr Meier Zeit?"."""
+        is_likely = previous.islower() or (self._vocabulary.language == "de" and not is_given_name(name))
+        return is_likely and self._vocabulary.is_in_dictionary(word) and not is_known_name(word)
 
     def _fits_a_title(self, parts: list[str], title: str) -> bool:
         """Some titles are words too: "Justice Department", "Miss World"."""

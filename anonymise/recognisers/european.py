@@ -135,8 +135,9 @@ def _person(text: str, run: list[_Word], language: str) -> Iterator[Span]:
         is_question = language == "fr" and regex.match(
             r"-(?:ci|là|même|il|elle)\b", text[run[-1].end : run[-1].end + 6]
         )
+        has_a_title = (language, run[0].spelling) in (("fr", "M"), ("es", "D"))  # Monsieur and Don, not initials
         end = _JOINED_ON.match(text, run[-1].end).end() if len(run) > 1 and not is_question else run[-1].end
-        yield Span(run[0].start, end, Kind.PERSON, min(score, 0.95))
+        yield Span(run[has_a_title].start, end, Kind.PERSON, min(score, 0.95))
 
 
 def _joins(before: _Word, word: _Word, after: _Word) -> bool:

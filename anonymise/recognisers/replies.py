@@ -10,6 +10,7 @@ from anonymise.recognisers.fields import Fields
 from anonymise.recognisers.numbers import CODE, DIALLED
 from anonymise.recognisers.secrets import KEY, PASSWORD, looks_like_a_key, looks_like_a_password
 from anonymise.spans import Kind, Ranges, Span
+from anonymise.word_lists import is_known_name
 
 _NEAR = 400  # characters, at the end of the question and the start of the reply
 _PATIENCE = 3  # turns: "Hold on", "Take your time", and the answer
@@ -45,6 +46,10 @@ _LABELS = {
     "date of birth": r"birth|\bdob\b|\bborn\b|تولد",
 }
 _ASKED = {label: regex.compile(rf"(?i)\b(?:{pattern})") for label, pattern in _LABELS.items()}
+_UNCAPITALISED = {
+    "full name": regex.compile(r"\A\p{Ll}{3,}(?: \p{Ll}{3,}){0,2}(?=[,.]|\Z)"),
+    "postcode": regex.compile(r"\b[a-z]{1,2}\d[a-z\d]? \d[a-z]{2}\b"),
+}
 _ADDRESS = regex.compile(r"(?i)\b(?:your|home|postal|delivery|billing|ihre|votre|su|uw) (?:add?ress?e?|dirección)\b")
 _DWELLING = regex.compile(r"(?=.{0,12}\d)(?=.*\p{L}{3})[\p{L}\d ,'/-]{8,80}(?<=\w)(?=\.?\Z)")
 _VALUE = regex.compile(
@@ -144,11 +149,24 @@ def _secrets(question: str, reply: str) -> Iterator[Span]:
             yield Span(word.start(), word.end(), Kind.SECRET)
 
 
+def _recased(label: str, said: str) -> str:
+    """A chat drops the capitals by which a postcode is known, and a name that is a word too."""
+
+    def recase(match: regex.Match[str]) -> str:
+        recased = match[0].upper() if label == "postcode" else match[0].title()
+        is_fitting = label == "postcode" or all(map(is_known_name, match[0].split()))
+        return str(recased if is_fitting and len(recased) == len(match[0]) else match[0])
+
+    return str(_UNCAPITALISED[label].sub(recase, said)) if label in _UNCAPITALISED else said
+
+
 def _words(question: str, reply: str, fields: Fields) -> Iterator[Span]:
     start = _LEAD_IN.match(reply).end()
     if _ADDRESS.search(question) and (address := _DWELLING.match(reply, start)) and not amounts_and_dates(reply):
         yield Span(start, address.end(), Kind.ADDRESS)
     for label, asked in _ASKED.items():
-        for span in fields.in_value(label, reply[start : start + 100]) if asked.search(question) else ():
+        for span in (
+            fields.in_value(label, _recased(label, reply[start : start + 100])) if asked.search(question) else ()
+        ):
             if span.kind is not Kind.HANDLE or " " not in reply[start:].strip():
                 yield span._replace(start=start + span.start, end=start + span.end)

@@ -5,6 +5,14 @@ from heldout.case import Case, Message
 from tests.support.anonymising import outcomes, replaced
 
 FOUND = {
+    "Nous remercions M. Martin de la Comptabilité pour sa lettre.": ["Martin"],
+    "El arrendatario, D. José García, pagará la renta cada mes.": ["José García"],
+    "Kannst du fragen, ob Frau Fuchs den Vertrag hat?": ["Fuchs"],
+    "Ich habe Herrn Kunz von der Buchhaltung die Rechnung geschickt.": ["Kunz"],
+    "Wir haben Frau Schulz Unterlagen geschickt.": ["Schulz"],
+    "Nous remercions Mme Martin du Service Client pour sa lettre.": ["Martin"],
+    "Wij danken de heer Piet van der Molen voor de brief.": ["Piet van der Molen"],
+    "Agent: Can I take your surname and postcode?\nCaller: sure its rice, n1 9gu": ["rice", "n1 9gu"],
     "Le Bailleur, M. Das, conteste la facture du mois.": ["Das"],
     "Mr. Do and Mrs Du signed it.": ["Do", "Du"],
     "Regards,\nVelka Dornik Energy Trading Group": ["Velka Dornik"],
