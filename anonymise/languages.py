@@ -8,6 +8,7 @@ from typing import NamedTuple
 import regex
 from babel import Locale
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
+from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
 
 from anonymise.dictionaries import is_common_word, lemma
 from anonymise.folding import key, script_of
@@ -30,6 +31,7 @@ _LATIN_WORD = regex.compile(
 # Maaike van de Velde and Vila de Gràcia do not make an English letter Dutch or Spanish.
 _PARTICLES = regex.compile(r" (?<=\b\p{Lu}\p{Ll}{1,20} )(?:v[ao]n(?: de[rn]?)?|de(?:l| la)?)(?= \p{Lu})")
 _OTHER_WORD = regex.compile(r"(?:[^\P{L}\p{Latin}\p{Common}]\p{M}*){2,}")
+_AMOUNT = regex.compile(r"\d[.,]\d\d\b")
 _SAMPLE = 2000  # characters; more adds nothing to the identifier's certainty
 _LEAST_WORDS = 3
 
@@ -119,7 +121,7 @@ def _latin_language(text: str, default: str = ENGLISH) -> str | None:
     # Rare names are capitalised too, so only a label or a word in lower case speaks for a language by itself.
     telling = {it[0] for it in found if it[0] in strange and (it[0].islower() or text.startswith(":", it.end()))}
     if not telling and max(grammar[it] for it in EUROPEAN) < 1:
-        return None
+        return _language_of_labels(strange) if not grammar[ENGLISH] and _AMOUNT.search(text) else None
     chances = _chances(" ".join(words))
     best = max(chances, key=chances.__getitem__)
     nearest = max(EUROPEAN, key=lambda it: chances[it] * 3 ** min(grammar[it], 3) * (3 if it == default else 1))
@@ -143,6 +145,17 @@ def _latin_language(text: str, default: str = ENGLISH) -> str | None:
     signs = len(known) + grammar[nearest]
     is_borne_out = signs >= 2 or (len(words) <= 4 and any(len(word) > 4 for word in known & telling))
     return nearest if is_in_the_running and is_borne_out and signs >= len(set(words)) / 5 else None
+
+
+def _language_of_labels(words: set[str]) -> str | None:
+    """The language of a pay slip or the like, which has no sentence, if its dictionary knows most of the words."""
+    if len(words) < _LEAST_WORDS:
+        return None
+    chances = _chances(" ".join(sorted(words)).lower())
+    best = max(chances, key=chances.__getitem__)
+    if best == ENGLISH or chances[best] < 0.5 or best not in SUPPORTED_LANGUAGES:
+        return None
+    return best if sum(is_common_word(word, best) for word in words) >= max(_LEAST_WORDS, len(words) / 2) else None
 
 
 def _language_in(script: str, text: str) -> str | None:

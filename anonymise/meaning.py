@@ -9,7 +9,7 @@ from anonymise.folding import WORD, key
 from anonymise.languages import ENGLISH
 from anonymise.spans import REPLACE_FROM, Kind, Span
 from anonymise.vocabulary import Vocabulary
-from anonymise.word_lists import is_given_name, is_known_name
+from anonymise.word_lists import is_given_name, is_known_name, listed
 
 _TERM = r"[\"„«] ?(?P<term>\p{Lu}[\p{L} '-]{1,60}?) ?[\"»]"
 _DEFINED = regex.compile(
@@ -50,6 +50,8 @@ class Usage:
         words = WORD.findall(text, span.start, span.end)
         if (heading := _LETTERED.match(text, span.start)) and heading.end() >= span.end:
             return self._vocabulary.is_in_dictionary(words[-1]) and not is_known_name(words[-1])
+        if span.of(text).isupper() and key(span.of(text)) in listed("acronyms"):
+            return True
         if is_given_name(words[0]) or any(len(word) == 1 for word in words):
             return False  # Will may well write "will"
         if len(words) == 1 and (role := _ROLE.fullmatch(words[0])) and not is_known_name(words[0]):

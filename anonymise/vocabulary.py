@@ -17,7 +17,7 @@ _ENGLISH_ENDING = regex.compile(r"\w{3}(?:[st]ion|ment|ness|ity|ous|ive|[ai]ble|
 def is_never_a_name(word: str) -> bool:
     """Whether it is a title, a role or a word of grammar, law or banking."""
     return key(word) in word_lists.listed(
-        "grammar", "roles", "legal words", "payment codes", "persian grammar", "european roles"
+        "grammar", "roles", "legal words", "payment codes", "persian grammar", "european roles", "european closings"
     ) or is_title(word)
 
 

@@ -200,7 +200,8 @@ class Addresses:
             return True
         line = _REST_OF_LINE.match(text, part.start("word"))[0]
         words = regex.findall(r"[\p{L}\d]+", regex.split(r"[.?!](?: |$)| (?:after|in|last|for|by) ", line)[0])
-        return len(words) <= 8 and ":" not in line and all(self._is_place(word, True, False) for word in words)
+        has_a_label = ":" in line or ".-Nr" in line
+        return len(words) <= 8 and not has_a_label and all(self._is_place(word, True, False) for word in words)
 
     def _is_place(self, word: str, in_lower_case: bool, is_listed: bool) -> bool:
         if any(map(str.isdecimal, word)):

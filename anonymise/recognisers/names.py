@@ -39,6 +39,10 @@ _GLOSS = regex.compile(rf"(?r)\b(?i:{any_of('institutions')})(?: of [\p{{L}} ]{{
 _SURNAME_BEFORE = regex.compile(r"(?r)\b(?P<surname>\p{Lu}{4,30}), ")
 _DETERMINER = regex.compile(r"(?r)\b(?i:the|an?|any|each|such|no|every|this|that|its|our|your|my|of|in) ")
 _ADDRESSED = regex.compile(r",? (?:I|we|please|(?:if|can|could|would|will|do|did|are|have) you)\b|!\n")
+_SUBJECT = regex.compile(
+    r"(?<=\A|\n|[.?!,] |\b(?:and|but|if|when|think|that|so) )\p{L}{4,} "
+    r"(?:is|was|will|would|can|has|had|said|says|told|asked|called|sent|wants|needs|thinks)\b"
+)
 _CAPITAL_AHEAD = regex.compile(r"(?: of| &)? \p{Lu}\p{L}")
 _CAPITALISED_LINE = regex.compile(r"(?m)^(?:(?P<word>\p{Lu}\p{Ll}{2,20}(?:-\p{Lu}\p{Ll}{2,20})?)(?: +|$)){3,9}$")
 _DOMAIN = regex.compile(r"(?<=\w\.)(?:com|org|net|edu|gov)\b")
@@ -59,6 +63,10 @@ def _without_option_letters(options: regex.Match[str]) -> str:
     """In a multiple-choice question, "B. London" is not somebody's initial and name."""
     letters = set(options.starts("letter"))
     return "".join("1" if at in letters else it for at, it in enumerate(options[0], options.start()))
+
+
+def _is_in_a_contract(text: str, word: Tagged) -> bool:
+    return bool(_CONTRACT.search(text, max(0, word.start - 150), word.end + 150))
 
 
 class Reader:
@@ -132,7 +140,7 @@ class Names:
             if self._organisations:
                 yield from self._organisation(text, run)
         for word in tagged:
-            if word.person < REPLACE_FROM and self._is_a_bare_given_name(text, word):
+            if word.person < REPLACE_FROM and (self._is_a_bare_given_name(text, word) or self._acts(text, word)):
                 yield Span(word.start, word.end, Kind.PERSON, _BY_WORD_LIST)
         yield from self._signatories(text, tagged)
         yield from self._listed_in_full(text, tagged)
@@ -241,6 +249,14 @@ class Names:
         is_addressed = _ADDRESSED.match(text, word.end) and key(spelling) not in everyday_words()
         return bool(is_addressed) or (word.person > _WORTH_A_LOOK and not _CAPITAL_AHEAD.match(text, word.end))
 
+    def _acts(self, text: str, word: Tagged) -> bool:
+        """The model takes a given name that it has never seen for a firm, as in "Tendai will send it"."""
+        spelling = word.of(text)
+        if not (spelling.istitle() and _SUBJECT.match(text, word.start) and is_given_name(spelling)):
+            return False
+        is_other = self._model.knows(spelling) or self._vocabulary.is_in_dictionary(spelling)
+        return not (is_other or key(spelling) in country_words() or _is_in_a_contract(text, word))
+
     def _is_word_before_a_name(self, first: str, second: str) -> bool:
         """As in "Ring Sara Karimi"."""
         is_ordinary = len(first) > 1 and self._vocabulary.is_ordinary(first) and not is_particle(first)
@@ -278,7 +294,7 @@ class Names:
         if is_known_name(spelling):
             return True
         # A contract gives a person's name in full, and a firm's in one word.
-        is_a_party = score < _BEYOND_DOUBT and _CONTRACT.search(text, max(0, word.start - 150), word.end + 150)
+        is_a_party = score < _BEYOND_DOUBT and _is_in_a_contract(text, word)
         return not (is_a_party or self._vocabulary.is_ordinary(spelling) or has_an_english_ending(spelling))
 
     def _reads_as_a_name(self, text: str, words: list[Tagged]) -> bool:

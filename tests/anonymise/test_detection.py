@@ -5,6 +5,15 @@ from heldout.case import Case, Message
 from tests.support.anonymising import outcomes, replaced
 
 FOUND = {
+    "Bitte an die Anschrift senden\nHauptstraße 12\n50667 Köln\nPers.-Nr. 10442": [
+        "Hauptstraße 12\n50667 Köln",
+        "10442",
+    ],
+    "Tendai will send it. Oluwaseun is out today.": ["Tendai", "Oluwaseun"],
+    "Lohnabrechnung\nMax Bauer\nPers.-Nr. 10442\nGesamt-Brutto 3.850,00  Lohnsteuer 512,33  Kirchensteuer 46,10": [
+        "Max Bauer",
+        "10442",
+    ],
     "Nous remercions M. Martin de la Comptabilité pour sa lettre.": ["Martin"],
     "El arrendatario, D. José García, pagará la renta cada mes.": ["José García"],
     "Kannst du fragen, ob Frau Fuchs den Vertrag hat?": ["Fuchs"],
@@ -119,6 +128,8 @@ def test_identifiers_are_replaced_and_nothing_else_is(text):
         "Thanks,\nCustomer Service Team",
         "Sie ist seine Frau. Das Konto ist seit dem Sommer leer.",
         "Monsieur Le Directeur a signé la lettre ce matin.",
+        "The Agent shall notify each Finance Party. LIBOR and SONIA apply.",
+        "Je vous prie de trouver ci-joint la facture.\nCordialement,\nLe Service Comptable",
         "Which element is iron?\nFe",
         "Please pay the bill. I will mark it as paid.\nFYI",
         "Employee count 4417\n2000 were paid",
@@ -222,3 +233,8 @@ def test_a_surname_that_is_a_word_of_grammar_goes_only_after_its_title():
     _, first, *rest = outcome.case.text.split()
     assert first != "He"
     assert " ".join(rest) == f"signed the lease. He then paid, and Mr {first} left."
+
+
+def test_a_form_with_no_sentence_is_known_for_an_unmeasured_language():
+    (outcome,) = outcomes("CEDOLINO\nMario Rossi\nRetribuzione 2.400,00\nTrattenute 512,00\nImponibile 1.900,00")
+    assert outcome.unmeasured == {"it"}
