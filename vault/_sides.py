@@ -139,7 +139,8 @@ def also_open(vault: Vault, suite_name: str) -> set[str]:
         sealed, marked, have_keys = set[str](), set[str](), True
         for facts in FACTS.find(reading, suite=suite_name, side=Side.SEALED):  # one at a time, to spare memory
             sealed.add(facts.id)
-            marked.update([facts.id] * facts.also_open)
+            if facts.also_open:
+                marked.add(facts.id)
             have_keys &= bool(facts.key)
         others = [other for other in suites_with_cases(reading) if other != suite_name]
         if not others or have_keys:

@@ -19,7 +19,7 @@ from anonymise.word_lists import (
 )
 
 _TITLE = any_of("male titles", "female titles", "other titles")
-_OTHER_TITLE = any_of("european male titles", "european female titles", "european other titles")
+EUROPEAN_TITLE = any_of("european male titles", "european female titles", "european other titles")
 _PERSON = (
     r"(?:(?:first|last|given|family|middle|maiden|full|father'?s?|mother'?s?|spouse|employee|customer|client|patient|staff"
     r"|account|contact|holder|tenant|applicant)[ _]?name|surname|forename|(?<![\p{L}_] ?)name|employee|patient|payee"
@@ -29,7 +29,7 @@ _PERSON = (
 )
 _AFTER_TITLE = regex.compile(rf"\b(?:(?:{_TITLE}|MRS?|MISS|DR|mrs?)(?:\. ?| )|(?:ms|dr|MS)\. ){{1,3}}")
 _AFTER_OTHER_TITLE = regex.compile(
-    rf"\b(?:(?:(?i:{_OTHER_TITLE})|Dr|Prof|[Мг]-(?:н|ж)[аеу]?)(?:\. ?| )"
+    rf"\b(?:(?:(?i:{EUROPEAN_TITLE})|Dr|Prof|[Мг]-(?:н|ж)[аеу]?)(?:\. ?| )"
     rf"|(?<!\p{{Lu}}[\p{{L}}.-]* )(?:M|MM|Me)\. ){{1,3}}"
 )
 _GRAMMAR_SURNAME = regex.compile(
@@ -124,6 +124,15 @@ def _names_nobody(title: regex.Match[str]) -> bool:
     return ends_a_sentence or bool(_ARTICLE_OF_A_ROLE.match(title.string, title.end()))
 
 
+def _is_a_firm_or_role(words: list[str]) -> bool:
+    return key(words[-1]) in listed("company forms") or any(map(is_never_a_name, words))
+
+
+def _ends_a_message(signed: regex.Match[str]) -> bool:
+    """Whether the text before a signature speaks as a person does."""
+    return bool(_PERSONAL.search(signed.string, max(0, signed.start() - 300), signed.start()))
+
+
 def is_company(text: str, end: int) -> bool:
     """Whether the name that ends here runs on into "Ltd" or the like."""
     return bool(_COMPANY_AHEAD.match(text, end))
@@ -181,9 +190,8 @@ class Cues:
         """A mail program quotes the sender's name, whatever the address. Only people are written "Stone, Mark"."""
         for shown in _DISPLAY_NAME.finditer(text):
             words = WORD.findall(shown["name"])
-            is_a_firm = key(words[-1]) in listed("company forms") or any(map(is_never_a_name, words))
             is_listed = is_english_given_name(words[0]) or all(map(is_known_name, words))
-            if not is_a_firm and (is_listed or ", " in shown["name"]):
+            if not _is_a_firm_or_role(words) and (is_listed or ", " in shown["name"]):
                 yield Span(shown.start("name"), shown.end("name"), Kind.PERSON, 0.8)
 
     def _signatures(self, text: str) -> Iterator[Span]:
@@ -193,17 +201,14 @@ class Cues:
             is_rare = is_given_name(name) and not (self._vocabulary.is_ordinary(name) or key(name) in country_words())
             is_a_name = (is_english_given_name(name) or is_rare) and key(name) not in listed("calendar")
             # The short answer to a question, such as Paris, stands there too, and so does the town in an address.
-            is_an_answer = signed[0][1] in "?," and not _PERSONAL.search(
-                text, max(0, signed.start() - 300), signed.start()
-            )
+            is_an_answer = signed[0][1] in "?," and not _ends_a_message(signed)
             if is_a_name and not is_an_answer and not is_never_a_name(name):
                 yield Span(signed.start("name"), signed.end("name"), Kind.PERSON, 0.7)
 
     def _long_signatures(self, text: str) -> Iterator[Span]:
         for signed in _LONG_SIGNATURE.finditer(text):
             words = signed.captures("word")
-            is_a_firm = key(words[1]) in listed("company forms") or any(map(is_never_a_name, words))
-            if not is_a_firm and not any(map(self._vocabulary.is_in_dictionary, words)):
+            if not _is_a_firm_or_role(words) and not any(map(self._vocabulary.is_in_dictionary, words)):
                 yield Span(signed.start("name"), signed.end("name"), Kind.PERSON, 0.7)
 
     def _in_lower_case(self, text: str) -> Iterator[Span]:
@@ -228,7 +233,7 @@ class Cues:
             is_a_word = is_never_a_name(letters) or letters.lower() in everyday_words()
             is_a_word |= key(letters) in listed("short words")
             # A quiz also ends in two letters on a line, such as a state's or an element's.
-            is_a_message = len(letters) == 2 and _PERSONAL.search(text, max(0, signed.start() - 300), signed.start())
+            is_a_message = len(letters) == 2 and _ends_a_message(signed)
             if not is_given_name(letters) and (is_spelt_out or (not is_a_word and (signed["closing"] or is_a_message))):
                 yield from (Span(at, at + 1, Kind.PERSON, 0.8) for at in range(*signed.span("initials")))
 

@@ -9,7 +9,7 @@ from anonymise import russian
 from anonymise.dictionaries import is_common_word
 from anonymise.folding import key
 from anonymise.model.tagger import Tagged
-from anonymise.recognisers.cues import is_company
+from anonymise.recognisers.cues import EUROPEAN_TITLE, is_company
 from anonymise.spans import REPLACE_FROM, Kind, Ranges, Span
 from anonymise.vocabulary import is_never_a_name, is_particle, is_title
 from anonymise.word_lists import any_of, country_words, is_given_name, is_known_name, listed
@@ -22,8 +22,7 @@ _ARTICLE_BEFORE = regex.compile(
     r"(?r)\b(?i:der|die|das|de[mns]|eine?[mnrs]?|[ia]m|vom|zu[mr]|beim|het|een|les?|los|las) "
 )
 _PLACE_BEFORE = regex.compile(r"(?r)\b(?i:in|nach|aus|en|dans|naar|uit|te|в|во|из|под|около|город\w*|г\.|сел\w+) ")
-_TITLE = any_of("european male titles", "european female titles", "european other titles")
-_TITLE_BEFORE = regex.compile(rf"(?r)\b(?:{_TITLE}|Dr|Prof)\.? ")
+_TITLE_BEFORE = regex.compile(rf"(?r)\b(?:{EUROPEAN_TITLE}|Dr|Prof)\.? ")
 _ABBREVIATED = regex.compile(r"\p{L}{2,6}\.(?:[,;)]| \d| \p{Ll})")
 _JOINED_ON = regex.compile(r"(?:-\p{Ll}{2,4}\b)?")  # as in Ban Ki-moon
 _FIRM_BEFORE = regex.compile(

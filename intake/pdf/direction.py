@@ -33,7 +33,7 @@ class _Glyph(NamedTuple):
 
 def in_reading_order(words: list[list[Letter]], spaces: Sequence[Letter]) -> list[list[Letter]]:
     """A level line's words. Any other line than one with letters that run from right to left is left as it is."""
-    if not any(one.text > "\u058f" and is_right_to_left(one.text) for word in words for one in word):
+    if not any(is_right_to_left(one.text) for word in words for one in word):
         return words
     glyphs = _spaced(_glyphs(words), [one.centre for one in spaces if one.right > one.left])
     kinds = Counter(glyph.kind for glyph in glyphs)

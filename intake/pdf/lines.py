@@ -128,7 +128,7 @@ def place(lines: list[Line], text: str, box: Box) -> None:
 
 def is_right_to_left(letter: str) -> bool:
     """Whether the letter is Arabic, Hebrew or the like."""
-    return unicodedata.bidirectional(letter) in ("R", "AL")
+    return letter > "\u058f" and unicodedata.bidirectional(letter) in ("R", "AL")
 
 
 def in_rows(lines: list[Line]) -> list[Line]:

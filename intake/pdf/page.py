@@ -211,10 +211,7 @@ class Page:
     def _word(self, letters: list[Letter], usual: Letter, strikes: list[Box], *, level: bool) -> str:
         def is_struck(letter: Letter) -> bool:
             low, high = (letter.baseline + share * letter.height for share in (0.12, 0.45))
-            return any(
-                one.left < (letter.left + letter.right) / 2 < one.right and low < one.centre[1] < high
-                for one in strikes
-            )
+            return any(one.left < letter.centre < one.right and low < one.centre[1] < high for one in strikes)
 
         if len(letters) == 1 and letters[0].text < "\u0100" and "dings" in (family := self._font(letters[0].number)):
             return notation.in_font(letters[0].text, family)  # a tick box that some programs give as a letter
@@ -228,7 +225,7 @@ class Page:
             off_the_line = level and letter.height < 0.9 * usual.height and abs(offset) > 0.08 * usual.height
             return 0 if not off_the_line or not letter.text.isascii() else 1 if offset > 0 else -1
 
-        if any(letter.text > "\u058f" and is_right_to_left(letter.text) for letter in letters):
+        if any(is_right_to_left(letter.text) for letter in letters):
             text = "".join(self._ligature(list(run)) for _, run in groupby(letters, lambda one: (one.left, one.right)))
             if _MISREAD_ARABIC.search(text):
                 self.doubts.add("letters that cannot be read")

@@ -14,7 +14,7 @@ from typing import IO, Any, NamedTuple
 from xml.etree.ElementTree import fromstring, iterparse
 
 import openpyxl
-from openpyxl.packaging.relationship import get_dependents
+from openpyxl.packaging.relationship import get_dependents, get_rels_path
 from openpyxl.styles.colors import COLOR_INDEX
 from openpyxl.styles.numbers import is_timedelta_format
 from openpyxl.utils.cell import coordinate_to_tuple, get_column_letter, range_boundaries
@@ -236,7 +236,7 @@ def _read_xlsx(name: str, data: bytes, wanted: str | None, show: Show) -> _Book:
 
 def _styled_tables(package: zipfile.ZipFile, sheet_path: str) -> Iterator[str]:
     """The ranges that were formatted as tables."""
-    if (links := "/_rels/".join(sheet_path.rsplit("/", 1)) + ".rels") in package.namelist():
+    if (links := get_rels_path(sheet_path)) in package.namelist():  # type: ignore[no-untyped-call]
         for link in get_dependents(package, links):
             if link.Type.endswith("/table"):
                 yield fromstring(package.read(link.target)).get("ref", "")

@@ -14,8 +14,6 @@ from vault import Vault, Writing, audit, workers
 from vault.verdicts import verdict
 
 _TROUBLE = "follow-ups"
-
-
 _FIRST_WAIT, _LONGEST_WAIT = timedelta(minutes=5), timedelta(hours=6)
 
 
