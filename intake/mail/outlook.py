@@ -11,7 +11,7 @@ from email.utils import format_datetime
 from typing import Any
 
 from heldout.errors import BadInput
-from intake.files import damaged, decode_declared
+from intake.files import Unreadable, damaged, decode_declared
 from intake.mail.mime import HEADERS, Enclosure, Part, read_mime
 from intake.mail.rich_text import has_looks, page_in, rich_text
 from intake.notation import UNKNOWN_SYMBOL
@@ -45,6 +45,10 @@ _CHARSETS = {
 }
 
 
+class _UnknownCodePage(Exception):
+    """Some text is in a code page that has no decoder."""
+
+
 def read_outlook(name: str, data: bytes, encoding: str, unread: Counter[str]) -> list[Part]:
     """Reads a .msg file."""
     from olefile import OleFileIO
@@ -52,10 +56,18 @@ def read_outlook(name: str, data: bytes, encoding: str, unread: Counter[str]) ->
     try:
         with OleFileIO(io.BytesIO(data)) as file:
             return _parts(name, _Item(file, file.root, [], _OUTER, "windows-1252"), encoding, unread)
+    except _UnknownCodePage:
+        raise Unreadable(f"{name} is in a code page that cannot be read. Save it from Outlook as Unicode.") from None
     except BadInput:
         raise
     except Exception:  # the libraries raise whatever their parsing meets
         raise damaged(name) from None
+
+
+def _decoded(data: bytes, charset: str) -> str:
+    if (text := decode_declared(data, charset)) is None and data:
+        raise _UnknownCodePage
+    return text or ""
 
 
 class _Item:
@@ -83,7 +95,7 @@ class _Item:
         """The first of these properties that holds any."""
         for key in keys:
             wide, narrow = self.data(key, 0x1F) or b"", self.data(key, 0x1E) or b""
-            text = wide.decode("utf-16-le", "replace") or decode_declared(narrow, self.charset) or ""
+            text = wide.decode("utf-16-le", "replace") or _decoded(narrow, self.charset)
             if text := text.replace("\0", "").replace("\r\n", "\n").strip():
                 return text
         return ""
@@ -154,5 +166,5 @@ def _rtf(message: _Item) -> bytes:
 def _page(message: _Item, rtf: bytes) -> str:
     """The body as HTML, if it was written so. The plain copy has lost its tables, and which words were struck out."""
     if data := message.data(_HTML):
-        return (decode_declared(data, message.charset_in(_INTERNET_CODE_PAGE) or message.charset) or "").rstrip("\0")
+        return _decoded(data, message.charset_in(_INTERNET_CODE_PAGE) or message.charset).rstrip("\0")
     return message.text(_HTML) or (page_in(rtf) if rb"\fromhtml" in rtf[:200] else "")

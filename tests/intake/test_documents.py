@@ -528,3 +528,11 @@ def test_a_table_past_a_limit_is_refused(refusal, monkeypatch, name, content, ca
 def test_an_array_that_is_read_an_entry_at_a_time_must_still_be_whole(read, text):
     with pytest.raises(BadInput, match="not valid JSON"):
         read("a.json", text)
+
+
+@pytest.mark.parametrize("stream", ["__substg1.0_1000001E", "__substg1.0_10130102"])
+def test_an_outlook_message_in_an_unknown_code_page_is_refused_and_not_read_as_blank(seen, stream):
+    message = outlook(32, {0x37: "Rent"}, **{stream: b"Pay by Friday."})
+    message["__properties_version1.0"] = (bytes(32) + struct.pack("<HHIQ", 3, 0x3FFD, 6, 437)).ljust(4128, b"\0")
+    with pytest.raises(BadInput, match=r"a\.msg is in a code page that cannot be read"):
+        seen("a.msg", compound_file(message))
